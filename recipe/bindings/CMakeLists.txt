@@ -1,0 +1,36 @@
+# Upstream's Python package, from the sources that the `mlir` package installs,
+# linked to libMLIR-C in place of a libMLIRPythonCAPI with an MLIR of its own.
+cmake_minimum_required(VERSION 3.20)
+project(mlir-python LANGUAGES C CXX)
+set(CMAKE_CXX_STANDARD 17)
+
+find_package(MLIR REQUIRED CONFIG)
+list(APPEND CMAKE_MODULE_PATH "${MLIR_CMAKE_DIR}" "${LLVM_CMAKE_DIR}")
+include(AddLLVM)
+include(AddMLIR)
+include(AddMLIRPython)
+include(HandleLLVMOptions)
+
+# Upstream's own search insists on pybind11 and NumPy, which no module here uses.
+set(MLIR_DISABLE_CONFIGURE_PYTHON_DEV_PACKAGES ON)
+find_package(Python REQUIRED COMPONENTS Interpreter Development.Module)
+find_package(nanobind REQUIRED CONFIG HINTS "${SITE_PACKAGES}/nanobind/cmake")
+
+# In a shared domain, our classes would collide with those of any other
+# package's copy of the bindings.
+set(MLIR_BINDINGS_PYTHON_NB_DOMAIN mlir_python_conda)
+
+set(package "${CMAKE_BINARY_DIR}/mlir")
+add_mlir_python_modules(modules
+  ROOT_PREFIX "${package}"
+  INSTALL_PREFIX "${SITE_PACKAGES}/mlir"
+  DECLARED_SOURCES MLIRPythonSources MLIRPythonExtension.RegisterEverything
+  COMMON_CAPI_LINK_LIBS MLIR-C)
+add_mlir_python_sources_target(headers
+  INSTALL_COMPONENT modules
+  INSTALL_DIR "${SITE_PACKAGES}/mlir/_mlir_libs/include"
+  OUTPUT_DIRECTORY "${package}/_mlir_libs/include"
+  SOURCES_TARGETS MLIRPythonCAPI.HeaderSources)
+
+# nanobind optimises for size, but building IR from Python runs in this module.
+target_compile_options(modules.extension._mlir.dso PRIVATE -O2)

@@ -1,0 +1,73 @@
+#!/usr/bin/env bash
+# The one compile: configure, train, build and install all of MLIR but the
+# Python extension modules.
+set -euo pipefail
+
+# shellcheck source=recipe/toolchain.sh
+source "$RECIPE_DIR/toolchain.sh"
+
+found=$(sed -n -E 's/.*set\(LLVM_VERSION_(MAJOR|MINOR|PATCH) ([0-9]+)\).*/\2/p' \
+  cmake/Modules/LLVMVersion.cmake | paste -s -d. -)
+if [[ $found != "$MLIR_VERSION" ]]; then
+  echo "error: the source is LLVM $found, but the recipe builds $MLIR_VERSION" >&2
+  exit 1
+fi
+
+# The precompiled headers' paths are part of every ccache key. A copy keeps
+# them the same wherever the recipe is.
+cp -R "$RECIPE_DIR/cmake" feedstock
+
+python "$RECIPE_DIR/inputs_digest.py" >inputs.sha256
+
+configure() {
+  cmake -S mlir -B build "${cmake_args[@]}" \
+    -C feedstock/options.cmake \
+    -DCMAKE_PROJECT_mlir_INCLUDE="$SRC_DIR/feedstock/inject.cmake" \
+    -DFEEDSTOCK_LTO_CACHE="${MLIR_BUILD_CACHE:+$MLIR_BUILD_CACHE/thinlto}" \
+    -DCMAKE_INSTALL_MESSAGE=NEVER \
+    -DLLVM_DIR="$PREFIX/lib/cmake/llvm" \
+    -DCMAKE_AR="$BUILD_PREFIX/bin/llvm-ar" \
+    -DCMAKE_RANLIB="$BUILD_PREFIX/bin/llvm-ranlib" \
+    "$@"
+}
+
+compile() {
+  ninja -j "$CPU_COUNT" -C "$@"
+}
+
+if [[ ${CONDA_BUILD_CROSS_COMPILATION:-0} == 1 ]]; then
+  # Nothing built for the target runs here: the generators are built for this
+  # machine first, and the hot code gets ThinLTO with no profile.
+  CC=$CC_FOR_BUILD CXX=$CXX_FOR_BUILD CFLAGS='' CXXFLAGS='' LDFLAGS="-Wl,-rpath,$BUILD_PREFIX/lib" \
+    cmake -S mlir -B native -G Ninja -C feedstock/options.cmake \
+    -DCMAKE_BUILD_TYPE=Release -DCMAKE_PREFIX_PATH="$BUILD_PREFIX" -DLLVM_DIR="$BUILD_PREFIX/lib/cmake/llvm"
+  compile native mlir-tblgen mlir-linalg-ods-yaml-gen
+  configure -DMLIR_TABLEGEN="$SRC_DIR/native/bin/mlir-tblgen" \
+    -DMLIR_LINALG_ODS_YAML_GEN="$SRC_DIR/native/bin/mlir-linalg-ods-yaml-gen"
+else
+  # Instrumented generators run during the build; their counts are not wanted.
+  export LLVM_PROFILE_FILE=/dev/null
+  echo "-- stage: compiling, with the hot code instrumented"
+  configure -DFEEDSTOCK_PROFILE=generate
+  compile build mlir-opt mlir-linalg-ods-yaml-gen
+  echo "-- stage: training"
+  bash "$RECIPE_DIR/train.sh" build "$SRC_DIR/mlir.profdata"
+  mkdir -p native/bin
+  cp build/bin/mlir-linalg-ods-yaml-gen native/bin/
+  configure -DFEEDSTOCK_PROFILE="$SRC_DIR/mlir.profdata" \
+    -DMLIR_LINALG_ODS_YAML_GEN="$SRC_DIR/native/bin/mlir-linalg-ods-yaml-gen"
+fi
+echo "-- stage: compiling the optimised hot code, the JIT, the C API and the tools"
+compile build feedstock-ship
+
+for component in feedstock mlir-headers mlir-python-sources; do
+  cmake --install build --prefix "$SRC_DIR/stage" --component "$component" --strip
+done
+mkdir -p stage/share/licenses/mlir
+cp mlir/LICENSE.TXT stage/share/licenses/mlir/
+cp -RP stage/. "$PREFIX/"
+
+# This folder is saved, and restored for every output, so only what they need stays.
+(cd stage && find . ! -type d | cut -c3- | sort) >installed.txt
+cp mlir/LICENSE.TXT .
+find . -mindepth 1 -maxdepth 1 -type d -exec rm -rf {} +

@@ -1,0 +1,35 @@
+# What is built and installed: the `feedstock-ship` target and the `feedstock`
+# install component.
+
+function(feedstock_ship)
+  get_property(exported GLOBAL PROPERTY MLIR_EXPORTS)
+  get_property(core_parts GLOBAL PROPERTY MLIR_STATIC_LIBS)
+  get_property(capi_parts GLOBAL PROPERTY MLIR_CAPI_LIBS)
+  list(REMOVE_ITEM core_parts ${FEEDSTOCK_RUNTIME_LIBRARIES})
+
+  # All that upstream exports, less the archives of code in our shared
+  # libraries, plus two generators that MLIRConfig.cmake names but upstream
+  # does not install.
+  set(shipped ${exported} mlir-irdl-to-cpp mlir-src-sharder)
+  list(REMOVE_DUPLICATES shipped)
+  list(REMOVE_ITEM shipped ${core_parts} ${capi_parts} MLIRExecutionEngine)
+  install(TARGETS ${shipped} EXPORT MLIRShippedTargets COMPONENT feedstock)
+  install(EXPORT MLIRShippedTargets DESTINATION lib/cmake/mlir COMPONENT feedstock)
+
+  add_custom_target(feedstock-ship)
+  add_dependencies(feedstock-ship ${shipped} mlir-headers mlir-python-sources)
+
+  # Replaces upstream's list of archives with names that lead to the shared libraries.
+  configure_file("${FEEDSTOCK_DIR}/package/MLIRTargets.cmake.in" feedstock/MLIRTargets.cmake @ONLY)
+  file(READ "${CMAKE_BINARY_DIR}/cmake/modules/CMakeFiles/MLIRConfig.cmake" config)
+  file(WRITE "${CMAKE_BINARY_DIR}/feedstock/MLIRConfig.cmake"
+    "${config}\ninclude(\"\${MLIR_CMAKE_DIR}/MLIRSharedLayout.cmake\")\n")
+  install(FILES
+    "${FEEDSTOCK_DIR}/package/MLIRSharedLayout.cmake"
+    "${CMAKE_BINARY_DIR}/feedstock/MLIRTargets.cmake"
+    "${CMAKE_BINARY_DIR}/feedstock/MLIRConfig.cmake"
+    "${CMAKE_BINARY_DIR}/cmake/modules/CMakeFiles/MLIRConfigVersion.cmake"
+    DESTINATION lib/cmake/mlir COMPONENT feedstock)
+  install(DIRECTORY cmake/modules/ DESTINATION lib/cmake/mlir COMPONENT feedstock
+    FILES_MATCHING REGEX "/(AddMLIR.*|IRDLToCpp|MLIRDetectPythonEnv)\\.cmake$")
+endfunction()

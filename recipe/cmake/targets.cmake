@@ -1,0 +1,55 @@
+# Queries over the targets that upstream declared.
+
+# Every target in `folder` and below whose TYPE matches the regex `types`.
+function(feedstock_targets out folder types)
+  get_property(declared DIRECTORY "${folder}" PROPERTY BUILDSYSTEM_TARGETS)
+  set(found)
+  foreach(target IN LISTS declared)
+    get_target_property(type ${target} TYPE)
+    if(type MATCHES "${types}")
+      list(APPEND found ${target})
+    endif()
+  endforeach()
+  get_property(children DIRECTORY "${folder}" PROPERTY SUBDIRECTORIES)
+  foreach(child IN LISTS children)
+    feedstock_targets(below "${child}" "${types}")
+    list(APPEND found ${below})
+  endforeach()
+  set(${out} ${found} PARENT_SCOPE)
+endfunction()
+
+# Every target of upstream's that runs the compiler. A library with an `obj.`
+# twin only collects that twin's objects.
+function(feedstock_compiled_targets out)
+  feedstock_targets(targets "${CMAKE_SOURCE_DIR}" "^(EXECUTABLE|(OBJECT|STATIC|SHARED)_LIBRARY)$")
+  set(compiled)
+  foreach(target IN LISTS targets)
+    if(NOT TARGET obj.${target} AND NOT target MATCHES "^feedstock-")
+      list(APPEND compiled ${target})
+    endif()
+  endforeach()
+  set(${out} ${compiled} PARENT_SCOPE)
+endfunction()
+
+# What the tables in this folder match against: "lib/Dialect/Arith/IR/MLIRArithDialect".
+function(feedstock_address out target)
+  get_target_property(folder ${target} SOURCE_DIR)
+  file(RELATIVE_PATH folder "${CMAKE_SOURCE_DIR}" "${folder}")
+  string(REGEX REPLACE "^obj\\." "" name ${target})
+  set(${out} "${folder}/${name}" PARENT_SCOPE)
+endfunction()
+
+# Sets `out` to the value of the first "regex => value" row that `target` matches.
+function(feedstock_lookup out target)
+  feedstock_address(address ${target})
+  foreach(row IN LISTS ARGN)
+    string(REPLACE " => " ";" row "${row}")
+    list(GET row 0 regex)
+    if(address MATCHES "${regex}")
+      list(GET row 1 value)
+      set(${out} ${value} PARENT_SCOPE)
+      return()
+    endif()
+  endforeach()
+  message(FATAL_ERROR "No row matches ${address}")
+endfunction()

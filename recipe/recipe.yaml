@@ -1,0 +1,490 @@
+schema_version: 1
+
+context:
+  # A version bump is this line and the two checksums.
+  version: "21.1.8"
+  upstream_sha256: 4633a23617fa31a3ea51242586ea7fb1da7140e426bd62fc164261fe036aa142
+  # Debian's tarball of the same release, which build-locally.py falls back to.
+  debian_sha256: d983d6b6ffce1d413a1910a9fd00f794bb99a5ae4c4e7d23d18a99254640f4eb
+  # Four of our names are also conda-forge's. Counting from 100 wins the tie
+  # where channel priority is off.
+  build_number: 100
+
+  upstream_url: https://github.com/llvm/llvm-project/releases/download/llvmorg-${{ version }}/llvm-project-${{ version }}.src.tar.xz
+  major: ${{ (version | split("."))[0] }}
+  # Exact pins point down the graph. Constraints that point up would be a
+  # cycle, so they name this string instead.
+  build_string: split_${{ build_number }}
+  # Where ccache, ThinLTO and training keep their results; unset, nothing is kept.
+  build_cache: ${{ env.get("MLIR_BUILD_CACHE", default="") }}
+
+recipe:
+  name: mlir-split
+  version: ${{ version }}
+
+build:
+  number: ${{ build_number }}
+  # conda-forge has no shared libLLVM for Windows.
+  skip: win
+  dynamic_linking:
+    overlinking_behavior: error
+
+outputs:
+  # The one compile. Each output that inherits it picks its files.
+  - staging:
+      name: mlir-compile
+    source:
+      url: ${{ env.get("MLIR_SOURCE_URL", default=upstream_url) }}
+      sha256: ${{ env.get("MLIR_SOURCE_SHA256", default=upstream_sha256) }}
+      patches:
+        - patches/0001-python-allow-installing-the-sources-without-compiling-them.patch
+        - patches/0002-executionengine-report-why-an-engine-cannot-be-created.patch
+        - patches/0003-executionengine-find-a-shared-library-by-its-file-name.patch
+        - patches/0004-executionengine-name-the-symbols-that-a-module-lacks.patch
+        - patches/0005-asyncruntime-outlive-any-one-execution-engine.patch
+        - patches/0006-python-import-numpy-when-an-attribute-builder-needs-it.patch
+        - patches/0007-python-add-a-hook-that-runs-before-native-code-is-loaded.patch
+        - patches/0008-cmake-link-imported-targets-that-stand-for-shared-libraries.patch
+        - patches/0009-typeid-give-a-type-one-identity-under-gcc-and-clang.patch
+    build:
+      script:
+        file: build.sh
+        env:
+          MLIR_VERSION: ${{ version }}
+          MLIR_BUILD_CACHE: ${{ build_cache }}
+          # Unused by the script: it puts the inputs' content into the cache's key.
+          MLIR_INPUTS_DIGEST: ${{ env.get("MLIR_INPUTS_DIGEST", default="") }}
+    requirements:
+      build:
+        - ${{ compiler("c") }}
+        - ${{ compiler("cxx") }}
+        - ${{ stdlib("c") }}
+        - ccache
+        - cmake
+        - ninja
+        - compiler-rt ${{ cxx_compiler_version }}.*
+        - llvm-tools ${{ cxx_compiler_version }}.*
+        # With a version, so that MLIR is not compiled once per Python.
+        - python 3.12.*
+        - if: linux
+          then: lld ${{ cxx_compiler_version }}.*
+        - if: build_platform != target_platform
+          then:
+            - llvmdev ==${{ version }}
+            - libxml2-devel
+            - zlib
+            - zstd
+      host:
+        - llvmdev ==${{ version }}
+        # LLVM's CMake package looks for these.
+        - libxml2-devel
+        - zlib
+        - zstd
+
+  - package:
+      name: libmlir-runtime${{ major }}
+    inherit: {from: mlir-compile, run_exports: false}
+    build:
+      string: ${{ build_string }}
+      # Every other package needs this one, so it checks the compile for all.
+      script:
+        - python "$RECIPE_DIR/inputs_digest.py" inputs.sha256
+        - python "$RECIPE_DIR/check_owners.py" "$RECIPE_DIR/recipe.yaml" installed.txt
+      files:
+        - lib/libmlir_*.{so.*,*.dylib}
+    requirements:
+      build:
+        - ${{ compiler("c") }}
+        - ${{ compiler("cxx") }}
+        - ${{ stdlib("c") }}
+        - python 3.12.*
+        - pyyaml
+        - wcmatch
+      run_constraints:
+        # conda-forge's package of this name has the same files.
+        - libmlir${{ major }} ==${{ version }} ${{ build_string }}
+    tests:
+      - script: bash tests/alone.sh
+        files:
+          recipe: [tests/alone.sh, tests/load.py]
+        requirements:
+          build: [mlir-linkcheck]
+      - script: bash tests/libmlir-runtime/run.sh
+        files:
+          recipe: [tests/libmlir-runtime/]
+        requirements:
+          run:
+            - mlir-tools ==${{ version }} ${{ build_string }}
+    about:
+      summary: The libraries that code compiled by MLIR calls
+
+  - package:
+      name: libmlir${{ major }}
+    inherit: {from: mlir-compile, run_exports: false}
+    build:
+      string: ${{ build_string }}
+      files:
+        - lib/libMLIR.{so.*,*.dylib}
+    requirements:
+      build:
+        - ${{ compiler("cxx") }}
+        - ${{ stdlib("c") }}
+      host:
+        - libllvm${{ major }} ==${{ version }}
+      run:
+        - ${{ pin_compatible("libllvm" ~ major, upper_bound="x.x") }}
+        # Users of conda-forge's package of this name expect the runtime libraries.
+        - ${{ pin_subpackage("libmlir-runtime" ~ major, exact=True) }}
+    tests:
+      - script: bash tests/alone.sh
+        files:
+          recipe: [tests/alone.sh, tests/load.py]
+        requirements:
+          build: [mlir-linkcheck]
+      - script: bash tests/common/run_cpp.sh tests/libmlir/lower.cpp
+        files:
+          recipe: [tests/libmlir/, tests/common/]
+        requirements:
+          run:
+            - ${{ compiler("cxx") }}
+            - ${{ stdlib("c") }}
+            - mlir ==${{ version }} ${{ build_string }}
+    about:
+      summary: MLIR's C++ library, with every upstream dialect and pass
+
+  - package:
+      name: libmlir-execution-engine${{ major }}
+    inherit: {from: mlir-compile, run_exports: false}
+    build:
+      string: ${{ build_string }}
+      files:
+        - lib/libMLIRExecutionEngineShared.{so.*,*.dylib}
+    requirements:
+      build:
+        - ${{ compiler("cxx") }}
+        - ${{ stdlib("c") }}
+      host:
+        - libllvm${{ major }} ==${{ version }}
+        - ${{ pin_subpackage("libmlir" ~ major, exact=True) }}
+      run:
+        - ${{ pin_compatible("libllvm" ~ major, upper_bound="x.x") }}
+        - ${{ pin_subpackage("libmlir" ~ major, exact=True) }}
+      run_constraints:
+        # conda-forge's `mlir` has the same file.
+        - mlir ==${{ version }} ${{ build_string }}
+    tests:
+      - script: bash tests/alone.sh
+        files:
+          recipe: [tests/alone.sh, tests/load.py]
+        requirements:
+          build: [mlir-linkcheck]
+      - script: bash tests/common/run_cpp.sh tests/libmlir-execution-engine/jit.cpp
+        files:
+          recipe: [tests/libmlir-execution-engine/, tests/common/]
+        requirements:
+          run:
+            - ${{ compiler("cxx") }}
+            - ${{ stdlib("c") }}
+            - mlir ==${{ version }} ${{ build_string }}
+    about:
+      summary: MLIR's JIT
+
+  - package:
+      name: libmlir-c${{ major }}
+    inherit: {from: mlir-compile, run_exports: false}
+    build:
+      string: ${{ build_string }}
+      files:
+        - lib/libMLIR-C.{so.*,*.dylib}
+    requirements:
+      build:
+        - ${{ compiler("cxx") }}
+        - ${{ stdlib("c") }}
+      host:
+        - libllvm${{ major }} ==${{ version }}
+        - ${{ pin_subpackage("libmlir" ~ major, exact=True) }}
+        - ${{ pin_subpackage("libmlir-execution-engine" ~ major, exact=True) }}
+      run:
+        - ${{ pin_compatible("libllvm" ~ major, upper_bound="x.x") }}
+        - ${{ pin_subpackage("libmlir" ~ major, exact=True) }}
+        - ${{ pin_subpackage("libmlir-execution-engine" ~ major, exact=True) }}
+    tests:
+      - script: bash tests/alone.sh
+        files:
+          recipe: [tests/alone.sh, tests/load.py]
+        requirements:
+          build: [mlir-linkcheck]
+      - script: bash tests/libmlir-c/run.sh
+        files:
+          recipe: [tests/libmlir-c/, tests/common/]
+        requirements:
+          run:
+            - ${{ compiler("c") }}
+            - ${{ stdlib("c") }}
+            - mlir ==${{ version }} ${{ build_string }}
+    about:
+      summary: MLIR's C API
+
+  - package:
+      name: libmlir
+    inherit: {from: mlir-compile, run_exports: false}
+    build:
+      string: ${{ build_string }}
+      files:
+        - lib/lib{MLIR,MLIRExecutionEngineShared,MLIR-C}.{so,dylib}
+        - lib/libmlir_*_{utils,runtime,stubs}.{so,dylib}
+    requirements:
+      run:
+        - ${{ pin_subpackage("libmlir-runtime" ~ major, exact=True) }}
+        - ${{ pin_subpackage("libmlir" ~ major, exact=True) }}
+        - ${{ pin_subpackage("libmlir-execution-engine" ~ major, exact=True) }}
+        - ${{ pin_subpackage("libmlir-c" ~ major, exact=True) }}
+      run_constraints:
+        - mlir ==${{ version }} ${{ build_string }}
+      run_exports:
+        - ${{ pin_subpackage("libmlir-runtime" ~ major, upper_bound="x.x") }}
+        - ${{ pin_subpackage("libmlir" ~ major, upper_bound="x.x") }}
+        - ${{ pin_subpackage("libmlir-execution-engine" ~ major, upper_bound="x.x") }}
+        - ${{ pin_subpackage("libmlir-c" ~ major, upper_bound="x.x") }}
+    tests:
+      - script: bash tests/alone.sh
+        files:
+          recipe: [tests/alone.sh, tests/load.py]
+        requirements:
+          build: [mlir-linkcheck]
+      - script: python tests/libmlir-links/jit.py
+        files:
+          recipe: [tests/libmlir-links/]
+        requirements:
+          build: [python]
+    about:
+      summary: Unversioned links to MLIR's shared libraries
+
+  - package:
+      name: mlir-tools
+    inherit: {from: mlir-compile, run_exports: false}
+    build:
+      string: ${{ build_string }}
+      files:
+        - bin/mlir-{opt,translate,runner,query,reduce,rewrite}
+        - bin/{mlir,mlir-pdll,tblgen}-lsp-server
+        - bin/{mlir-pdll,mlir-irdl-to-cpp,mlir-linalg-ods-yaml-gen,mlir-src-sharder,tblgen-to-irdl}
+    requirements:
+      build:
+        - ${{ compiler("cxx") }}
+        - ${{ stdlib("c") }}
+      host:
+        - libllvm${{ major }} ==${{ version }}
+        - ${{ pin_subpackage("libmlir" ~ major, exact=True) }}
+        - ${{ pin_subpackage("libmlir-execution-engine" ~ major, exact=True) }}
+      run:
+        - ${{ pin_compatible("libllvm" ~ major, upper_bound="x.x") }}
+        - ${{ pin_subpackage("libmlir" ~ major, exact=True) }}
+        - ${{ pin_subpackage("libmlir-execution-engine" ~ major, exact=True) }}
+      run_constraints:
+        - mlir ==${{ version }} ${{ build_string }}
+    tests:
+      - script: bash tests/alone.sh
+        files:
+          recipe: [tests/alone.sh, tests/load.py]
+        requirements:
+          build: [mlir-linkcheck]
+      - script: bash tests/mlir-tools/run.sh
+        files:
+          recipe: [tests/mlir-tools/, tests/common/]
+    about:
+      summary: mlir-opt, mlir-translate, mlir-runner, the language servers and the other tools
+
+  - package:
+      name: mlir
+    inherit: {from: mlir-compile, run_exports: false}
+    build:
+      string: ${{ build_string }}
+      files:
+        - bin/mlir-tblgen
+        - include/{mlir,mlir-c}/**
+        - lib/cmake/mlir/**
+        - lib/libMLIR*.a
+        - share/licenses/mlir/**
+        - src/python/**
+    requirements:
+      build:
+        - ${{ compiler("cxx") }}
+        - ${{ stdlib("c") }}
+      host:
+        # mlir-tblgen links LLVMSupport statically.
+        - zlib
+        - zstd
+      run:
+        - ${{ pin_subpackage("libmlir", exact=True) }}
+        - ${{ pin_subpackage("mlir-tools", exact=True) }}
+        - llvmdev ==${{ version }}
+        # find_package(LLVM) needs their development files.
+        - libxml2-devel
+        - zlib
+        - zstd
+      run_exports:
+        - ${{ pin_subpackage("libmlir-runtime" ~ major, upper_bound="x.x") }}
+        - ${{ pin_subpackage("libmlir" ~ major, upper_bound="x.x") }}
+        - ${{ pin_subpackage("libmlir-execution-engine" ~ major, upper_bound="x.x") }}
+        - ${{ pin_subpackage("libmlir-c" ~ major, upper_bound="x.x") }}
+    tests:
+      - package_contents:
+          files:
+            exists:
+              - include/mlir/IR/OpBase.td
+              - lib/libMLIRTableGen.a
+            not_exists:
+              - lib/libMLIR{IR,Support,ExecutionEngine,CAPIIR}.a
+              - lib/*Test*
+      - script: bash tests/alone.sh
+        files:
+          recipe: [tests/alone.sh, tests/load.py]
+        requirements:
+          build: [mlir-linkcheck]
+      - script: bash tests/mlir/run.sh
+        files:
+          recipe: [tests/mlir/, tests/common/, tests/libmlir-execution-engine/jit.cpp]
+        requirements:
+          run:
+            - ${{ compiler("cxx") }}
+            - ${{ stdlib("c") }}
+            - cmake
+            - ninja
+            - mlir-linkcheck
+    about:
+      summary: Headers, TableGen files, the CMake package and mlir-tblgen
+
+  # One build per Python, from the sources that `mlir` installs.
+  - package:
+      name: mlir-python
+    build:
+      string: py${{ python | version_to_buildstring }}_${{ build_string }}
+      script:
+        file: bindings/build.sh
+        env:
+          MLIR_BUILD_CACHE: ${{ build_cache }}
+    requirements:
+      build:
+        - ${{ compiler("c") }}
+        - ${{ compiler("cxx") }}
+        - ${{ stdlib("c") }}
+        - ccache
+        - cmake
+        - ninja
+        - if: linux
+          then: lld ${{ cxx_compiler_version }}.*
+        - if: build_platform != target_platform
+          then:
+            - python
+            - cross-python_${{ target_platform }}
+      host:
+        - python
+        # Later versions break upstream's tests.
+        - nanobind >=2.9,<2.13
+        - libllvm${{ major }} ==${{ version }}
+        - ${{ pin_subpackage("mlir", exact=True) }}
+        - ${{ pin_subpackage("libmlir" ~ major, exact=True) }}
+        - ${{ pin_subpackage("libmlir-execution-engine" ~ major, exact=True) }}
+        - ${{ pin_subpackage("libmlir-c" ~ major, exact=True) }}
+      run:
+        - python
+        - numpy
+        - pyyaml
+        - ${{ pin_compatible("libllvm" ~ major, upper_bound="x.x") }}
+        - ${{ pin_subpackage("libmlir-runtime" ~ major, exact=True) }}
+        - ${{ pin_subpackage("libmlir" ~ major, exact=True) }}
+        - ${{ pin_subpackage("libmlir-execution-engine" ~ major, exact=True) }}
+        - ${{ pin_subpackage("libmlir-c" ~ major, exact=True) }}
+      run_constraints:
+        - mlir ==${{ version }} ${{ build_string }}
+        # conda-forge's has the same files.
+        - mlir-python-bindings ==${{ version }} *_${{ build_string }}
+      ignore_run_exports:
+        from_package: [mlir]
+    tests:
+      - package_contents:
+          files:
+            exists:
+              - "**/site-packages/mlir/py.typed"
+            not_exists:
+              - "**/libMLIRPythonCAPI.*.*"
+      - script: bash tests/alone.sh
+        files:
+          recipe: [tests/alone.sh, tests/load.py]
+        requirements:
+          build: [mlir-linkcheck]
+      - script: pytest -p no:cacheprovider tests/mlir-python
+        files:
+          recipe: [tests/mlir-python/]
+        requirements:
+          run: [mlir-linkcheck, pip, pytest]
+    about:
+      summary: MLIR's Python bindings, with the JIT
+
+  - package:
+      name: mlir-python-bindings
+    build:
+      string: py${{ python | version_to_buildstring }}_${{ build_string }}
+      script: cp "$PREFIX/share/licenses/mlir/LICENSE.TXT" .
+    requirements:
+      host:
+        - python
+        - ${{ pin_subpackage("mlir", exact=True) }}
+      run:
+        - python
+        - ${{ pin_subpackage("mlir-python", exact=True) }}
+        - ${{ pin_subpackage("mlir", exact=True) }}
+      ignore_run_exports:
+        from_package: [mlir]
+    tests:
+      - script: python tests/mlir-python/harness.py
+        files:
+          recipe: [tests/mlir-python/harness.py]
+    about:
+      summary: conda-forge's name for mlir-python together with mlir
+
+  - package:
+      name: mlir-linkcheck
+      # Its own, as in linkcheck/pyproject.toml: it checks any version of LLVM.
+      version: "1.0.0"
+    source:
+      path: linkcheck
+    build:
+      noarch: python
+      string: py_${{ build_number }}
+      script: python -m pip install . --no-deps --no-build-isolation
+      python:
+        entry_points:
+          - mlir-linkcheck = mlir_linkcheck.cli:main
+    requirements:
+      host:
+        - python ${{ python_min }}.*
+        - pip
+        - setuptools >=77
+      run:
+        - python >=${{ python_min }}
+        - py-lief >=0.16
+        - zstandard
+    tests:
+      - script: python tests/mlir-linkcheck/run.py
+        files:
+          recipe: [tests/mlir-linkcheck/]
+    about:
+      summary: Finds second copies of LLVM and MLIR in an environment, wheel or process
+      license: BSD-3-Clause
+      license_file: LICENSE.txt
+
+about:
+  homepage: https://mlir.llvm.org
+  repository: https://github.com/llvm/llvm-project
+  documentation: https://mlir.llvm.org/docs/
+  license: Apache-2.0 WITH LLVM-exception
+  license_file: LICENSE.TXT
+  summary: MLIR in separate packages that share one LLVM and one MLIR
+
+extra:
+  feedstock-name: mlir
+  # The linter needs an entry. This is conda-forge's general team; a fork names its own.
+  recipe-maintainers:
+    - conda-forge/core

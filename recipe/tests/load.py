@@ -1,0 +1,30 @@
+"""load.py PREFIX PACKAGE: load each of the package's libraries and start each program, one process apiece."""
+
+import json
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+prefix, package = Path(sys.argv[1]), sys.argv[2]
+records = (json.loads(path.read_text()) for path in prefix.glob("conda-meta/*.json"))
+installed = {record["name"]: record["files"] for record in records}
+
+commands = []
+for name in installed[package]:
+    if re.fullmatch(r"lib/[^/]*\.(so|dylib)[.\d]*", name):
+        commands.append([sys.executable, "-c", "import ctypes, sys; ctypes.CDLL(sys.argv[1])", prefix / name])
+    elif name.startswith("bin/"):
+        commands.append([prefix / name, "--help"])
+    elif name.endswith("/mlir/ir.py"):
+        commands.append([prefix / "bin/python", "-c", "import mlir.execution_engine, mlir.ir; mlir.ir.Context()"])
+
+assert commands, f"{package} has nothing to load"
+for command in commands:
+    subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
+    print("loaded", command[-1] if command[-1] != "--help" else command[0])
+
+if package.startswith("libmlir-runtime"):
+    assert not [name for name in installed if re.fullmatch(r"libmlir\d+|libllvm\d+", name)], sorted(installed)
+if package == "mlir-python":
+    assert not {"mlir", "llvmdev", "mlir-tools"} & installed.keys(), sorted(installed)

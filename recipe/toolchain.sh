@@ -1,0 +1,26 @@
+# shellcheck shell=bash
+# Sourced by the scripts that compile: flags, ccache, and `cmake_args`.
+
+# No debug information is built, and these flags name the package being built,
+# which would split the compiler cache.
+CFLAGS=$(sed -E 's/-fdebug-prefix-map=[^ ]+ ?//g' <<<"$CFLAGS")
+CXXFLAGS=$(sed -E 's/-fdebug-prefix-map=[^ ]+ ?//g' <<<"$CXXFLAGS")
+
+read -r -a cmake_args <<<"$CMAKE_ARGS"
+cmake_args+=(-G Ninja -DCMAKE_BUILD_TYPE=Release -DCMAKE_INSTALL_LIBDIR=lib -DLLVM_ENABLE_WARNINGS=OFF)
+if [[ $target_platform == linux-* ]]; then
+  cmake_args+=(-DLLVM_USE_LINKER=lld)
+  # Clang spends a tenth of its time on page faults without huge pages.
+  export GLIBC_TUNABLES=glibc.malloc.hugetlb=1
+fi
+
+if [[ -n $MLIR_BUILD_CACHE ]]; then
+  cmake_args+=(-DCMAKE_C_COMPILER_LAUNCHER=ccache -DCMAKE_CXX_COMPILER_LAUNCHER=ccache)
+  export CCACHE_DIR=$MLIR_BUILD_CACHE/ccache
+  export CCACHE_MAXSIZE=4G
+  export CCACHE_DEPEND=1 # a miss does not run the preprocessor first
+  export CCACHE_SLOPPINESS=pch_defines,time_macros,include_file_mtime,include_file_ctime
+  # The compiler is installed afresh for each build, so its date says nothing.
+  CCACHE_COMPILERCHECK="string:$("$CXX" --version | sed -n 1p)"
+  export CCACHE_COMPILERCHECK
+fi

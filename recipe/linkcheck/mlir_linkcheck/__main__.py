@@ -1,0 +1,5 @@
+import sys
+
+from mlir_linkcheck.cli import main
+
+sys.exit(main())

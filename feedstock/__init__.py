@@ -1,0 +1,1 @@
+"""What build-locally.py runs."""

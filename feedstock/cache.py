@@ -1,0 +1,82 @@
+"""The folder outside the checkout where everything reusable is kept."""
+
+import fcntl
+import os
+import re
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from feedstock.errors import Failure
+
+ROOT = Path(__file__).resolve().parent.parent
+
+
+@dataclass(frozen=True)
+class Cache:
+    root: Path
+
+    @classmethod
+    def locate(cls) -> "Cache":
+        base = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
+        root = base.resolve() / "mlir-feedstock"
+        if re.search(r"[\s,;:]", str(root)):
+            raise Failure(
+                f"conda's compiler flags cannot hold the path '{root}'. "
+                "Set XDG_CACHE_HOME to a folder with no space, comma, colon or semicolon in its path."
+            )
+        return cls(root)
+
+    @property
+    def tools(self) -> Path:
+        return self.root / "tools"
+
+    @property
+    def downloads(self) -> Path:
+        """conda packages and channel indexes."""
+        return self.root / "rattler"
+
+    @property
+    def sources(self) -> Path:
+        return self.root / "sources"
+
+    @property
+    def compile(self) -> Path:
+        """ccache, ThinLTO's cache and the training profiles."""
+        return self.root / "compile"
+
+    @property
+    def output(self) -> Path:
+        """rattler-build's folder. Its path is in every ccache key, so it is the same for all clones."""
+        return self.root / "output"
+
+    @property
+    def log(self) -> Path:
+        return self.root / "build.log"
+
+    @contextmanager
+    def lock(self) -> Iterator[int]:
+        """Keep other runs out. A child that inherits the yielded descriptor holds the lock too."""
+        self.root.mkdir(parents=True, exist_ok=True)
+        with (self.root / "lock").open("a+") as file:
+            try:
+                fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            except BlockingIOError:
+                file.seek(0)
+                raise Failure(
+                    f"another run (process {file.read()}) is using {self.root}. Wait for it to end, or stop it."
+                ) from None
+            file.truncate(0)
+            file.write(str(os.getpid()))
+            file.flush()
+            yield file.fileno()
+
+    def require_space(self, gigabytes: int) -> None:
+        free = shutil.disk_usage(self.root).free / 1e9
+        if free < gigabytes:
+            raise Failure(
+                f"this needs {gigabytes} GB in {self.root}, which has {free:.1f} GB free. "
+                "Free some space, or set XDG_CACHE_HOME to a larger disk."
+            )

@@ -1,0 +1,54 @@
+"""The platform configurations that conda-smithy renders into .ci_support/."""
+
+import fnmatch
+import platform
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from feedstock.errors import Failure
+from feedstock.options import DEFAULT_PYTHON
+
+
+def native_platform() -> str:
+    system = {"Darwin": "osx"}.get(platform.system(), platform.system().lower())
+    return f"{system}-{platform.machine().replace('x86_64', '64')}"
+
+
+@dataclass(frozen=True)
+class Config:
+    file: Path
+
+    @property
+    def platform(self) -> str:
+        return self.file.stem.rstrip("_").replace("_", "-")
+
+    def pythons(self, wanted: Sequence[str] | None) -> dict[str, str]:
+        """The chosen versions, each with its variant value: {"3.12": "3.12.* *_cpython"}."""
+        # This runs before any tool is installed, so there is no YAML parser yet.
+        lines = re.findall(r"^- ((3\.\d+)\.\* .*)$", self.file.read_text(), re.MULTILINE)
+        known = {version: variant for variant, version in lines}
+        wanted = wanted or [DEFAULT_PYTHON]
+        for version in wanted:
+            if version not in (*known, "all"):
+                raise Failure(f"Python '{version}' is not supported. Choose from {', '.join(known)}, or all.")
+        return {version: variant for version, variant in known.items() if version in wanted or "all" in wanted}
+
+
+def choose(root: Path, name: str | None, pattern: str | None) -> Config:
+    everything = {file.stem: Config(file) for file in sorted((root / ".ci_support").glob("*.yaml"))}
+    choices = {stem: config for stem, config in everything.items() if fnmatch.fnmatch(stem, pattern or "*")}
+    if not choices:
+        raise Failure(f"no config matches '{pattern}'. There are: {', '.join(everything)}.")
+    native = native_platform()
+    if name is None and len(choices) == 1:
+        (name,) = choices
+    matches = [config for stem, config in choices.items() if (name or native) in (stem, config.platform)]
+    if not matches:
+        problem = f"unknown config '{name}'" if name else f"no config to choose from is for this machine ({native})"
+        raise Failure(f"{problem}. Name one of: {', '.join(choices)}.")
+    (config,) = matches
+    if config.platform.split("-")[0] != native.split("-")[0]:
+        raise Failure(f"{config.platform} cannot be built on {native}. Run this on that operating system.")
+    return config

@@ -1,0 +1,32 @@
+"""Create a conda environment with py-rattler, where no conda tool is installed."""
+
+import argparse
+import asyncio
+import os
+from collections.abc import Sequence
+from pathlib import Path
+
+import rattler
+
+
+def create(prefix: Path, specs: Sequence[str], channel: Path | None = None) -> None:
+    """Install `specs` from `channel`, if given, and conda-forge, with strict priority."""
+    channels = [channel.as_uri(), "conda-forge"] if channel else ["conda-forge"]
+
+    async def install() -> None:
+        records = await rattler.solve(
+            channels, specs, gateway=rattler.Gateway(), virtual_packages=rattler.VirtualPackage.detect()
+        )
+        await rattler.install(records, prefix, show_progress=False)
+
+    asyncio.run(install())
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--channel", type=Path)
+    parser.add_argument("prefix", type=Path)
+    parser.add_argument("specs", nargs="+")
+    create(**vars(parser.parse_args()))
+    # py-rattler's worker threads can crash an interpreter that is shutting down.
+    os._exit(0)

@@ -1,0 +1,48 @@
+"""The command line."""
+
+import argparse
+from collections.abc import Sequence
+from pathlib import Path
+
+DEFAULT_PYTHON = "3.12"
+
+_EPILOG = """\
+The packages land in build_artifacts/. Install from there with
+  micromamba create -n demo -c ./build_artifacts -c conda-forge mlir-python
+
+Tools, source and compiler caches are kept in $XDG_CACHE_HOME/mlir-feedstock
+(default ~/.cache). The first build takes most of an hour on 2 cores.
+"""
+
+
+def parse(arguments: Sequence[str]) -> argparse.Namespace:
+    parser = argparse.ArgumentParser(
+        prog="build-locally.py",
+        description="Compile MLIR once, then package, test and index it. Needs no Docker, root or conda.",
+        epilog=_EPILOG,
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
+    add = parser.add_argument
+    add("config", nargs="?", help="a file's name in .ci_support/, such as linux_64_ (default: this machine's)")
+    add("--filter", metavar="GLOB", help="choose among the configs that match, such as 'linux*'")
+    add(
+        "--python",
+        action="append",
+        metavar="X.Y",
+        help=f"build mlir-python for this Python; repeatable, or 'all' (default: {DEFAULT_PYTHON})",
+    )
+    add("--source", type=Path, metavar="PATH", help="an llvm-project tarball or checkout, in place of the download")
+    add("--test", action="store_true", help="run the linters, build if needed, and run the test suite")
+    add("--all", action="store_true", help="with --test: add the slow checks that download other projects")
+    add("--lint", action="store_true", help="run only the linters and the tests that need no build")
+    add("--benchmark", action="store_true", help="build if needed, and measure the packages beside their peers")
+    add("--debug", action="store_true", help="set up one output's source and environments for a shell; build nothing")
+    add("--output-id", metavar="NAME", help="with --debug: a package's name or a glob (default: the compile itself)")
+    options = parser.parse_args(arguments)
+    if options.all and not options.test:
+        parser.error("--all needs --test")
+    if options.output_id and not options.debug:
+        parser.error("--output-id needs --debug")
+    if sum((options.test, options.lint, options.benchmark, options.debug)) > 1:
+        parser.error("choose one of --test, --lint, --benchmark and --debug")
+    return options

@@ -1,0 +1,49 @@
+"""What the driver needs to know about the recipe."""
+
+import hashlib
+import subprocess
+import sys
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+import yaml
+
+from feedstock.errors import Failure
+
+_LITTER = ("__pycache__", "build", ".pytest_cache", ".mypy_cache", ".ruff_cache")
+
+
+@dataclass(frozen=True)
+class Recipe:
+    folder: Path
+
+    @cached_property
+    def context(self) -> dict[str, str]:
+        file = self.folder / "recipe.yaml"
+        try:
+            # Every scalar stays text, so that a checksum or version is never read as a number.
+            return dict(yaml.load(file.read_bytes(), yaml.BaseLoader)["context"])
+        except (yaml.YAMLError, KeyError, TypeError) as error:
+            raise Failure(f"{file} is not a recipe with a context: {error}") from None
+
+    @property
+    def version(self) -> str:
+        return self.context["version"]
+
+    @property
+    def upstream_url(self) -> str:
+        return self.context["upstream_url"].replace("${{ version }}", self.version)
+
+    def compile_digest(self) -> str:
+        """Changes with any input of the one compile."""
+        return subprocess.check_output([sys.executable, self.folder / "inputs_digest.py"], text=True).strip()
+
+    def digest(self) -> str:
+        """Changes with any file of the recipe."""
+        state = hashlib.sha256()
+        for path in sorted(self.folder.rglob("*")):
+            name = path.relative_to(self.folder)
+            if path.is_file() and not any(part in _LITTER or part.endswith(".egg-info") for part in name.parts):
+                state.update(bytes(name) + b"\0" + hashlib.sha256(path.read_bytes()).digest())
+        return state.hexdigest()

@@ -1,0 +1,75 @@
+"""The pinned build tools, installed into the cache with nothing but Python."""
+
+import hashlib
+import importlib.util
+import os
+import shutil
+import subprocess
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+from feedstock.cache import ROOT, Cache
+from feedstock.errors import Failure
+
+_RATTLER = "py-rattler==0.22.0"
+BUILD = ("python 3.13.*", "rattler-build 0.63.0", "py-rattler 0.22.0", "pyyaml 6.*")
+CHECK = (
+    *BUILD,
+    "actionlint 1.7.12",
+    "conda 26.1.*",
+    "conda-build 26.3.*",
+    "conda-forge-pinning 2026.03.23.08.57.16",
+    "conda-smithy 3.57.0",
+    "micromamba 2.*",
+    "mypy 1.20.0",
+    "numpy 2.*",
+    "py-lief 0.17.6",
+    "pytest 9.*",
+    "ruff 0.16.9",
+    "shellcheck 0.11.0",
+    "types-pyyaml",
+    "wcmatch",
+    "zstandard",
+)
+
+
+def _run(command: Sequence[str | Path], purpose: str, **environment: str) -> None:
+    done = subprocess.run(command, env={**os.environ, **environment}, capture_output=True, text=True, check=False)
+    if done.returncode:
+        detail = "\n".join((done.stdout + done.stderr).strip().splitlines()[-5:])
+        raise Failure(f"could not {purpose}. Check the network, then run this again.\n{detail}")
+
+
+def _rattler(cache: Cache) -> Path:
+    """A folder that holds py-rattler, the one thing that comes from PyPI."""
+    folder = cache.tools / f"{_RATTLER}-{sys.implementation.cache_tag}"
+    if not folder.exists():
+        partial = cache.tools / "partial"
+        shutil.rmtree(partial, ignore_errors=True)
+        python: str | Path = sys.executable
+        if not importlib.util.find_spec("pip"):
+            if not importlib.util.find_spec("ensurepip"):
+                raise Failure("this Python has neither pip nor ensurepip. Install one (Debian: python3-venv).")
+            _run([python, "-m", "venv", "--clear", cache.tools / "venv"], "make a virtual environment")
+            python = cache.tools / "venv/bin/python"
+        _run([python, "-m", "pip", "install", "--no-user", "--target", partial, _RATTLER], "install py-rattler")
+        partial.rename(folder)
+    return folder
+
+
+def ensure(cache: Cache, specs: Sequence[str]) -> Path:
+    """The prefix of an environment with `specs`, created on first use."""
+    prefix = cache.tools / hashlib.sha256("\n".join(specs).encode()).hexdigest()[:12]
+    ready = prefix / ".ready"
+    if not ready.exists():
+        cache.require_space(3)
+        print("Installing the build tools", flush=True)
+        shutil.rmtree(prefix, ignore_errors=True)
+        _run(
+            [sys.executable, "-m", "feedstock.environments", prefix, *specs],
+            "install the build tools from conda-forge",
+            PYTHONPATH=os.pathsep.join(map(str, (_rattler(cache), ROOT))),
+        )
+        ready.touch()
+    return prefix

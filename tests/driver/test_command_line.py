@@ -1,0 +1,68 @@
+import shutil
+import sys
+from types import SimpleNamespace
+
+import pytest
+
+from support import ROOT, run
+
+from feedstock import configs
+from feedstock.cache import Cache
+from feedstock.errors import Failure
+
+
+def driver(cache_home, *arguments):
+    return run(sys.executable, ROOT / "build-locally.py", *arguments, env={"XDG_CACHE_HOME": cache_home}, check=False)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["win_64_"], "unknown config 'win_64_'. Name one of: linux_64_, linux_aarch64_, osx_64_, osx_arm64_"),
+        (["--filter", "win*"], "no config matches 'win*'"),
+        (["osx_arm64_"], "osx-arm64 cannot be built on linux-64"),
+        (["linux_aarch64_", "--test"], "cannot run on this machine"),
+        (["--python", "3.9"], "Python '3.9' is not supported. Choose from 3.10, 3.11, 3.12, 3.13, 3.14, or all"),
+        (["--source", "absent.tar.xz"], "absent.tar.xz does not exist"),
+        (["--all"], "--all needs --test"),
+        (["--output-id", "mlir"], "--output-id needs --debug"),
+    ],
+)
+def test_a_bad_request_is_refused_before_any_work(tmp_path, arguments, message):
+    done = driver(tmp_path, *arguments)
+    assert done.returncode != 0
+    assert message in done.stderr
+    assert "Traceback" not in done.stderr
+    assert not list(tmp_path.iterdir())
+
+
+def test_a_second_run_is_refused(tmp_path):
+    with Cache(tmp_path / "mlir-feedstock").lock():
+        done = driver(tmp_path)
+    assert done.returncode == 1
+    assert "another run (process" in done.stderr
+
+
+def test_a_cache_path_that_compilers_cannot_take(tmp_path):
+    assert "Set XDG_CACHE_HOME" in driver(tmp_path / "two words").stderr
+
+
+def test_too_little_disk(cache, monkeypatch):
+    monkeypatch.setattr(shutil, "disk_usage", lambda _: SimpleNamespace(free=2.5e9))
+    with pytest.raises(Failure, match=r"needs 10 GB .* 2\.5 GB free"):
+        cache.require_space(10)
+
+
+@pytest.mark.parametrize(
+    ("name", "pattern", "platform"),
+    [(None, None, "linux-64"), (None, "linux*", "linux-64"), (None, "*aarch*", "linux-aarch64"), ("linux-64", None, "linux-64")],
+)
+def test_choosing_a_config(name, pattern, platform):
+    assert configs.choose(ROOT, name, pattern).platform == platform
+
+
+def test_choosing_pythons():
+    config = configs.choose(ROOT, None, None)
+    assert config.pythons(None) == {"3.12": "3.12.* *_cpython"}
+    assert list(config.pythons(["3.14", "3.10", "3.14"])) == ["3.10", "3.14"]
+    assert list(config.pythons(["all"])) == ["3.10", "3.11", "3.12", "3.13", "3.14"]

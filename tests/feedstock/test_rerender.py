@@ -1,0 +1,16 @@
+import shutil
+import sys
+from pathlib import Path
+
+from support import ROOT, run
+
+
+def test_rerender_changes_nothing(tmp_path):
+    clone = tmp_path / "mlir-feedstock"
+    shutil.copytree(ROOT, clone, ignore=shutil.ignore_patterns(".git", "build_artifacts*", ".*_cache", "__pycache__"))
+    for command in (["init"], ["add", "--all"], ["-c", "user.name=t", "-c", "user.email=t@invalid", "commit", "-m."]):
+        run("git", *command, cwd=clone)
+    pinning = Path(sys.prefix, "conda_build_config.yaml")
+    run("conda-smithy", "rerender", "--no-check-uptodate", "-e", pinning, cwd=clone)
+    assert run("git", "diff", "HEAD", cwd=clone).stdout == ""
+    assert run("git", "status", "--porcelain", cwd=clone).stdout == ""

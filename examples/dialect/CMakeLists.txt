@@ -1,0 +1,37 @@
+cmake_minimum_required(VERSION 3.20)
+project(mlir-fixed LANGUAGES C CXX)
+set(CMAKE_CXX_STANDARD 17)
+
+find_package(MLIR REQUIRED CONFIG)
+list(APPEND CMAKE_MODULE_PATH "${MLIR_CMAKE_DIR}" "${LLVM_CMAKE_DIR}")
+include(TableGen)
+include(AddLLVM)
+include(AddMLIR)
+include_directories(include "${PROJECT_BINARY_DIR}" ${MLIR_INCLUDE_DIRS})
+
+find_package(Python REQUIRED COMPONENTS Interpreter Development.Module)
+find_package(nanobind REQUIRED CONFIG HINTS "${Python_SITELIB}/nanobind/cmake")
+
+set(LLVM_TARGET_DEFINITIONS include/Fixed.td)
+mlir_tablegen(FixedDialect.h.inc -gen-dialect-decls)
+mlir_tablegen(FixedDialect.cpp.inc -gen-dialect-defs)
+mlir_tablegen(FixedTypes.h.inc -gen-typedef-decls)
+mlir_tablegen(FixedTypes.cpp.inc -gen-typedef-defs)
+mlir_tablegen(FixedOps.h.inc -gen-op-decls)
+mlir_tablegen(FixedOps.cpp.inc -gen-op-defs)
+mlir_tablegen(_fixed_ops_gen.py -gen-python-op-bindings -bind-dialect=fixed)
+add_public_tablegen_target(FixedGenerated)
+
+# The dialect, its pass and its C API. Each MLIR name leads to libMLIR.
+add_library(Fixed SHARED lib/Dialect.cpp lib/Lower.cpp lib/CAPI.cpp)
+add_dependencies(Fixed FixedGenerated)
+target_link_libraries(Fixed PRIVATE MLIRIR MLIRArithDialect MLIRFuncTransforms MLIRPass MLIRTransformUtils)
+
+nanobind_add_module(_fixed NB_DOMAIN mlir_fixed python/Extension.cpp)
+target_link_libraries(_fixed PRIVATE Fixed MLIRCAPIIR)
+
+# `mlir` is a namespace package, so these files join the installed one.
+install(TARGETS Fixed LIBRARY DESTINATION lib)
+install(FILES include/FixedC.h DESTINATION include)
+install(TARGETS _fixed LIBRARY DESTINATION "${Python_SITEARCH}/mlir/_mlir_libs")
+install(FILES python/fixed.py "${PROJECT_BINARY_DIR}/_fixed_ops_gen.py" DESTINATION "${Python_SITEARCH}/mlir/dialects")

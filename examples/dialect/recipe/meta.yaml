@@ -1,0 +1,45 @@
+package:
+  name: mlir-fixed
+  version: "0.1.0"
+
+source:
+  path: ..
+
+build:
+  number: 0
+  script:
+    - cmake -B build -G Ninja ${CMAKE_ARGS} -DCMAKE_BUILD_TYPE=Release -DPython_EXECUTABLE="$PYTHON"
+    - cmake --build build --parallel "$CPU_COUNT"
+    - cmake --install build --strip
+
+requirements:
+  build:
+    - {{ compiler("c") }}
+    - {{ compiler("cxx") }}
+    - sysroot_{{ target_platform }} 2.17  # [linux]
+    - cmake
+    - ninja
+  host:
+    # The build string keeps the solver from taking conda-forge's package of this name.
+    - mlir {{ mlir }}.* split_*
+    # For its run_exports: the dialect's inline code calls libLLVM too.
+    - llvmdev {{ mlir }}.*
+    - python
+    - nanobind >=2.9,<2.13
+  run:
+    - python
+    - mlir-python
+
+test:
+  requires:
+    - mlir-linkcheck
+    - pytest
+  source_files:
+    - test_fixed.py
+  commands:
+    - pytest test_fixed.py
+    - mlir-linkcheck "$PREFIX"
+
+about:
+  summary: A fixed-point dialect for MLIR
+  license: BSD-3-Clause

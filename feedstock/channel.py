@@ -63,7 +63,7 @@ def publish(built: Sequence[Path], target: Path, platform: str) -> list[str]:
             file.unlink()
         for file in built:
             (new / file.parent.name).mkdir(parents=True, exist_ok=True)
-            shutil.copy2(file, new / file.parent.name)
+            shutil.copyfile(file, new / file.parent.name / file.name)  # not its mode, which is private
         index(new, platform)
         if target.exists():
             target.rename(old)

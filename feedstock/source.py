@@ -77,12 +77,12 @@ def _trim(origin: Path, version: str, store: Path) -> Source:
                 entry = tarfile.TarInfo(f"llvm-project/{name}")
                 entry.type, entry.linkname, entry.size = member.type, member.linkname, member.size
                 entry.mode = 0o755 if member.mode & 0o100 else 0o644
-                if name == _VERSION_FILE and stream:
-                    text = stream.read()
-                    _check_version(text, origin, version)
-                    stream, checked = io.BytesIO(text), True
+                content = stream.read() if stream else b""
+                if name == _VERSION_FILE:
+                    _check_version(content, origin, version)
+                    checked = True
                 has_mlir |= name == "mlir/CMakeLists.txt"
-                archive.addfile(entry, stream)
+                archive.addfile(entry, io.BytesIO(content))
         if not (checked and has_mlir):
             raise Failure(f"{origin} lacks mlir/ or {_VERSION_FILE}. Give the whole llvm-project of LLVM {version}.")
         return Source(unfinished.replace(store / f"{_sha256(unfinished)}.tar"))
@@ -139,4 +139,6 @@ def obtain(recipe: Recipe, given: Path | None, store: Path) -> Source:
                 problems.append(f"\n  {problem}")
                 continue
             return _admit(file, checksums[file.name], version, store)
-    raise Failure(f"no source is within reach. Fetch LLVM {version} yourself and pass --source PATH.{''.join(problems)}")
+    raise Failure(
+        f"no source is within reach. Fetch LLVM {version} yourself and pass --source PATH.{''.join(problems)}"
+    )

@@ -46,6 +46,8 @@ outputs:
         - patches/0007-python-add-a-hook-that-runs-before-native-code-is-loaded.patch
         - patches/0008-cmake-link-imported-targets-that-stand-for-shared-libraries.patch
         - patches/0009-typeid-give-a-type-one-identity-under-gcc-and-clang.patch
+        - patches/0010-storageuniquer-spread-keys-over-buckets-and-compare-hashes-f.patch
+        - patches/0011-mlir-opt-do-not-free-the-module-just-before-exiting.patch
     build:
       script:
         file: build.sh

@@ -1,4 +1,5 @@
 # shellcheck shell=bash
+# shellcheck disable=SC2153,SC2154 # rattler-build sets the variables read here
 # Sourced by the scripts that compile: flags, ccache, and `cmake_args`.
 
 # No debug information is built, and these flags name the package being built,

@@ -89,7 +89,6 @@ function(feedstock_layout)
   _feedstock_link_runtime()
   _feedstock_link_tools()
   set_property(TARGET MLIRJitRunner PROPERTY INTERFACE_LINK_LIBRARIES MLIRExecutionEngineShared MLIR LLVM)
-  set_property(TARGET MLIRPDLLParser PROPERTY INTERFACE_LINK_LIBRARIES MLIRTableGen MLIR LLVM LLVMTableGen)
 
   # Upstream's ordering rules still create an archive for each part of libMLIR.
   # None ships, so they need not hold copies of their objects.

@@ -95,6 +95,8 @@ def findings(scope: Scope, processes: Processes) -> Iterator[Finding]:
         chains = shown(scope, everything[file])
         if any(file.exposes(component) for component in components):
             fix = "none, unless a program loads it with RTLD_GLOBAL beside another"
-            yield Finding("note", "separate-copy", f"a copy that nothing here links with another: {titles}", chains, fix)
+            yield Finding(
+                "note", "separate-copy", f"a copy that nothing here links with another: {titles}", chains, fix
+            )
         else:
             yield Finding("note", "sealed-copy", f"a sealed copy: {titles}", chains, "none needed")

@@ -28,8 +28,8 @@ _ORIGIN = re.compile(r"\$ORIGIN\b|\$\{ORIGIN\}|^@loader_path")
 def _system_folders(config: str = "/etc/ld.so.conf") -> tuple[str, ...]:
     folders: list[str] = []
     if os.path.isfile(config):
-        for line in Path(config).read_text(errors="replace").splitlines():
-            line = line.partition("#")[0].strip()
+        for row in Path(config).read_text(errors="replace").splitlines():
+            line = row.partition("#")[0].strip()
             if line.startswith("include "):
                 for name in sorted(glob.glob(os.path.join(os.path.dirname(config), line[8:].strip()))):
                     folders += _system_folders(name)

@@ -8,7 +8,8 @@ from mlir.execution_engine import ExecutionEngine
 from mlir.passmanager import PassManager
 
 PIPELINE = """builtin.module(
-  async-to-async-runtime, async-runtime-ref-counting, convert-async-to-llvm,
+  lower-affine, async-to-async-runtime, async-runtime-ref-counting, async-runtime-ref-counting-opt,
+  convert-async-to-llvm,
   convert-linalg-to-loops, convert-scf-to-cf, expand-strided-metadata, lower-affine,
   convert-to-llvm, reconcile-unrealized-casts)"""
 

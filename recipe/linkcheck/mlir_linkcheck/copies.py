@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from itertools import combinations
 
 from mlir_linkcheck.binary import Binary
-from mlir_linkcheck.components import COMPONENTS, LLVM, Component
+from mlir_linkcheck.components import COMPONENTS, LLVM, MLIR, Component
 from mlir_linkcheck.inputs import Scope
 from mlir_linkcheck.loader import Chain
 from mlir_linkcheck.processes import Processes
@@ -24,7 +24,7 @@ def _duplicate(component: Component, chains: list[list[str]]) -> Finding:
     return Finding(
         "error",
         f"duplicate-{component.key}",
-        f"{len(chains)} copies of {component.title} would be loaded into one process",
+        f"{len(chains)} copies of {component.title} can meet in one process",
         chains,
         f"link all of them against one shared {component.library} in place of static libraries, "
         "or keep them in separate processes",
@@ -32,14 +32,22 @@ def _duplicate(component: Component, chains: list[list[str]]) -> Finding:
 
 
 def _collisions(component: Component, processes: Processes) -> Iterator[dict[Binary, Chain]]:
-    """Two copies collide if one file loads both, or if they share a bundle and either is open to the other."""
-    # The largest closures first, so that a chain starts at the file that a user would load.
+    """Copies collide if one file loads both, or if they share a bundle or a libLLVM and either is open to the other."""
+    groups = [holders(component, processes.loaded_by(roots)) for roots in processes.bundles.values()]
+    if component is MLIR:
+        # Anything that links one, loaded beside the other, registers MLIR's options twice in that libLLVM.
+        by_llvm: dict[Binary, dict[Binary, Chain]] = {}
+        for file, closure in processes.closures.items():
+            if MLIR in file.holds and not file.executable:
+                for llvm in holders(LLVM, closure.chains):
+                    by_llvm.setdefault(llvm, {})[file] = (file,)
+        groups += by_llvm.values()
+    # The largest sets first, so that one finding covers those within it.
+    for copies in groups:
+        if len(copies) > 1 and any(file.exposes(component) for file in copies):
+            yield copies
     for closure in sorted(processes.closures.values(), key=lambda closure: -len(closure.chains)):
         if len(copies := holders(component, closure.chains)) > 1:
-            yield copies
-    for roots in processes.bundles.values():
-        copies = holders(component, processes.loaded_by(roots))
-        if len(copies) > 1 and any(file.exposes(component) for file in copies):
             yield copies
 
 
@@ -90,13 +98,14 @@ def findings(scope: Scope, processes: Processes) -> Iterator[Finding]:
                 separate.setdefault(file, []).append(component)
     yield from _shared_unique_symbols(scope, processes)
 
+    alike: dict[tuple[bool, str], list[Chain]] = {}
     for file, components in separate.items():
         titles = ", ".join(component.title for component in components)
-        chains = shown(scope, everything[file])
-        if any(file.exposes(component) for component in components):
+        alike.setdefault((any(map(file.exposes, components)), titles), []).append(everything[file])
+    for (exposed, titles), chains in alike.items():
+        if exposed:
+            message = f"a copy that nothing here links with another: {titles}"
             fix = "none, unless a program loads it with RTLD_GLOBAL beside another"
-            yield Finding(
-                "note", "separate-copy", f"a copy that nothing here links with another: {titles}", chains, fix
-            )
+            yield Finding("note", "separate-copy", message, shown(scope, *chains), fix)
         else:
-            yield Finding("note", "sealed-copy", f"a sealed copy: {titles}", chains, "none needed")
+            yield Finding("note", "sealed-copy", f"a sealed copy: {titles}", shown(scope, *chains), "none needed")

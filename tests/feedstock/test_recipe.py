@@ -2,11 +2,11 @@ import json
 import re
 import shutil
 import sys
-import tomllib
 
 import check_owners
 import inputs_digest
 import pytest
+import tomllib
 import yaml
 
 from support import MAJOR, RECIPE, ROOT, VERSION, run

@@ -30,13 +30,13 @@ def environment(tmp_path_factory):
 @pytest.fixture(scope="session")
 def user(environment):
     """What a Python user has, in a folder with an awkward name."""
-    return environment("my prefix größe", "mlir-python", "mlir-tools", "llvm-openmp", "mypy", "pip", "scipy")
+    return environment("my prefix größe", "mlir-python", "mlir-tools", "llvm-openmp", "mypy", "pip", "pytest", "scipy")
 
 
 @pytest.fixture(scope="session")
 def developer(environment):
     """What the author of a dialect has, with both compilers."""
-    compilers = "gxx_linux-64 14.*", f"clangxx {MAJOR}.*", f"lld {MAJOR}.*", "sysroot_linux-64 2.17"
+    compilers = "gxx_linux-64 14.*", f"clangxx {MAJOR}.*", f"lld {MAJOR}.*", "sysroot_linux-64 2.17.*"
     return environment("developer", "mlir-python-bindings", "cmake", "ninja", "nanobind <2.13", "pybind11", *compilers)
 
 

@@ -2,9 +2,8 @@ import shutil
 
 import pytest
 
-from support import ROOT
-
 from feedstock.cache import Cache
+from support import ROOT
 
 
 @pytest.fixture

@@ -6,13 +6,12 @@ import shutil
 import pytest
 from conda_package_streaming.package_streaming import stream_conda_component
 
-from support import ROOT, run
-
 from feedstock import channel, configs, debug, source
 from feedstock.build import Build
 from feedstock.errors import Failure
 from feedstock.progress import Progress
 from feedstock.recipe import Recipe
+from support import ROOT, run
 
 
 @pytest.fixture

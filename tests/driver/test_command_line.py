@@ -4,11 +4,10 @@ from types import SimpleNamespace
 
 import pytest
 
-from support import ROOT, run
-
 from feedstock import configs
 from feedstock.cache import Cache
 from feedstock.errors import Failure
+from support import ROOT, run
 
 
 def driver(cache_home, *arguments):
@@ -55,7 +54,12 @@ def test_too_little_disk(cache, monkeypatch):
 
 @pytest.mark.parametrize(
     ("name", "pattern", "platform"),
-    [(None, None, "linux-64"), (None, "linux*", "linux-64"), (None, "*aarch*", "linux-aarch64"), ("linux-64", None, "linux-64")],
+    [
+        (None, None, "linux-64"),
+        (None, "linux*", "linux-64"),
+        (None, "*aarch*", "linux-aarch64"),
+        ("linux-64", None, "linux-64"),
+    ],
 )
 def test_choosing_a_config(name, pattern, platform):
     assert configs.choose(ROOT, name, pattern).platform == platform

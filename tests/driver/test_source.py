@@ -30,7 +30,10 @@ def recipe(toy, tarball):
 def test_upstream_is_trimmed_and_fetched_once(recipe, tarball, cache):
     first = source.obtain(recipe, None, cache.sources)
     with tarfile.open(first.file) as archive:
-        assert archive.getnames() == ["llvm-project/cmake/Modules/LLVMVersion.cmake", "llvm-project/mlir/CMakeLists.txt"]
+        assert archive.getnames() == [
+            "llvm-project/cmake/Modules/LLVMVersion.cmake",
+            "llvm-project/mlir/CMakeLists.txt",
+        ]
     assert first.sha256 == hashlib.sha256(first.file.read_bytes()).hexdigest()
     tarball.unlink()
     assert source.obtain(recipe, None, cache.sources) == first

@@ -1,0 +1,27 @@
+"""Points upstream's lit configuration at an installed environment."""
+
+# ruff: noqa: F821 - lit supplies `config` and `lit_config`.
+import os
+import re
+import sys
+
+import lit.llvm
+
+source, prefix = lit_config.params["source"], sys.prefix
+
+# Whatever is not set below is off: every GPU, emulator and instruction-set extension.
+with open(f"{source}/mlir/test/lit.site.cfg.py.in") as template:
+    for name in re.findall(r"^config\.(\w+) =", template.read(), re.MULTILINE):
+        setattr(config, name, "")
+
+config.target_triple, config.native_target, config.host_os = "x86_64-unknown-linux-gnu", "X86", "Linux"
+config.llvm_src_root, config.mlir_src_root = f"{source}/llvm", f"{source}/mlir"
+config.mlir_obj_root = os.path.dirname(__file__)
+config.llvm_tools_dir, config.mlir_tools_dir = f"{prefix}/libexec/llvm", f"{prefix}/bin"
+config.llvm_shlib_dir = config.mlir_lib_dir = f"{prefix}/lib"
+config.llvm_shlib_ext = ".so"
+config.python_executable = sys.executable
+config.enable_bindings_python = config.mlir_include_integration_tests = True
+
+lit.llvm.initialize(lit_config, config)
+lit_config.load_config(config, f"{source}/mlir/test/lit.cfg.py")

@@ -1,0 +1,113 @@
+"""Other people's C++, built against the `mlir` package."""
+
+import shutil
+
+import pytest
+
+from mlir_linkcheck import check_paths
+from support import CHANNEL, PROGRAMS, ROOT, SOVERSION, run
+
+LINK = '-I"$CONDA_PREFIX/include" -L"$CONDA_PREFIX/lib" -Wl,-rpath,"$CONDA_PREFIX/lib" -lMLIR -lLLVM'
+LIBMLIR = f"lib/libMLIR.so.{SOVERSION}"
+
+
+def holders(*files):
+    """Those of `files` that hold a copy of LLVM's option registry or of any part of MLIR."""
+    reports = {file: check_paths([file]) for file in files}
+    assert [finding for report in reports.values() for finding in report.errors] == []
+    return {
+        file.name for file, report in reports.items() if any(str(file) in found for found in report.copies.values())
+    }
+
+
+@pytest.mark.parametrize("visibility", ["default", "hidden"])
+@pytest.mark.parametrize("compiler", ["$CXX", "clang++"], ids=["gcc", "clang"])
+def test_identities_agree(developer, tmp_path, compiler, visibility):
+    build = f"{compiler} -std=c++17 -w -DNDEBUG -fvisibility={visibility} '{PROGRAMS}/identity.cpp' {LINK}"
+    developer.shell(f"{build} && ./a.out", cwd=tmp_path)
+
+
+def test_every_type_name_has_its_gcc_twin(developer, stock):
+    developer.python(PROGRAMS / "type_names.py", developer.prefix / LIBMLIR, stock.prefix / LIBMLIR)
+
+
+@pytest.mark.parametrize(
+    ("file", "passes"),
+    [
+        ("Dialect/Linalg/canonicalize.mlir", "--split-input-file --canonicalize --cse"),
+        ("Integration/Dialect/SparseTensor/CPU/sparse_matmul.mlir", "--sparsifier"),
+        ("Dialect/Tosa/ops.mlir", "--mlir-print-op-generic"),
+    ],
+)
+def test_conda_forges_mlir_opt_runs_on_our_library(developer, stock, upstream, tmp_path, file, passes):
+    # Its run path is relative, so a copy beside a link to our lib/ loads our libraries.
+    (tmp_path / "bin").mkdir()
+    (tmp_path / "lib").symlink_to(developer.prefix / "lib")
+    moved = shutil.copy(stock.prefix / "bin/mlir-opt", tmp_path / "bin")
+    assert str(developer.prefix / LIBMLIR) in check_paths([moved]).copies["mlir"]
+    tools = stock.prefix / "bin/mlir-opt", moved, developer.prefix / "bin/mlir-opt"
+    assert len({run(tool, upstream / "mlir/test" / file, *passes.split()).stdout for tool in tools}) == 1
+
+
+def test_every_way_of_linking_ends_at_the_shared_libraries(developer, tmp_path):
+    # Nothing but the prefix is given: its bin/ is not on PATH, and no flags are set.
+    tools = developer.prefix / "bin"
+    compilers = {"CC": next(tools.glob("*-conda-*-gcc")), "CXX": next(tools.glob("*-conda-*-g++"))}
+    options = f"-DCMAKE_PREFIX_PATH={developer.prefix}", f"-DCMAKE_MAKE_PROGRAM={tools}/ninja", "-GNinja"
+    run(tools / "cmake", "-S", PROGRAMS / "consumer", "-B", tmp_path, *options, env=compilers)
+    run(tools / "cmake", "--build", tmp_path)
+
+    out = tmp_path / "out"
+    for name in ("plain", "static-llvm-first", "lists", "dialect-library", "mlir-link", "aggregate", "python-capi"):
+        run(out / name)
+    for name in ("my-tblgen", "my-ir-tblgen"):
+        assert run(out / name, "--count", input="def a; def b;").stdout == "2\n"
+    assert holders(*(file for file in out.iterdir() if file.suffix != ".a" and not file.is_symlink())) == {"my-tblgen"}
+
+
+@pytest.mark.slow
+def test_upstreams_standalone_example(developer, upstream, tmp_path):
+    for tool in ("FileCheck", "count", "not"):
+        (developer.prefix / "bin" / tool).symlink_to(f"../libexec/llvm/{tool}")
+    output = developer.shell(
+        f"""cmake -G Ninja -S '{upstream}/mlir/examples/standalone' -B . -DCMAKE_PREFIX_PATH="$CONDA_PREFIX" \
+            -DLLVM_EXTERNAL_LIT='{upstream}/llvm/utils/lit/lit.py' -DCMAKE_CXX_FLAGS='-w -DNDEBUG -fPIC'
+        ninja -j2 check-standalone""",
+        cwd=tmp_path,
+        timeout=2400,
+    ).stdout
+    assert "(100.00%)" in output.rpartition("Passed")[2]
+
+    plugin = f"--load-dialect-plugin={tmp_path}/lib/StandalonePlugin.so"
+    assert "standalone" in run(developer.prefix / "bin/mlir-opt", plugin, "--show-dialects").stdout
+    program = """
+import harness
+from mlir_standalone import ir
+from mlir_standalone.dialects import standalone_nanobind as standalone
+with ir.Context():
+    standalone.register_dialect()
+    module = ir.Module.parse('%0 = arith.constant 2 : i32  %1 = standalone.foo %0 : i32')
+harness.check_square()
+print(module.body.operations[1].name)
+"""
+    path = f"{tmp_path}/python_packages/standalone:{ROOT}/recipe/tests/mlir-python"
+    assert developer.python("-c", program, env={"PYTHONPATH": path}).stdout == "standalone.foo\n"
+    binaries = [*(tmp_path / "bin").glob("standalone-*"), *tmp_path.rglob("*.so")]
+    assert len(binaries) > 10
+    assert holders(*(file.resolve() for file in binaries)) == set()
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("command", "tools"), [("build", ["conda-build 26.*", "conda 26.*"]), ("mambabuild", ["boa 0.17.*"])]
+)
+def test_the_sample_dialect_becomes_a_small_package(environment, tmp_path, command, tools):
+    builder = environment(command, *tools, ours=False)
+    channels = f"--override-channels -c '{CHANNEL.as_uri()}' -c conda-forge"
+    builder.shell(
+        f"conda {command} '{ROOT}/examples/dialect/recipe' {channels} --no-anaconda-upload --croot '{tmp_path}'",
+        timeout=2400,
+    )
+    (package,) = tmp_path.glob("linux-64/mlir-fixed-*")
+    assert package.stat().st_size < 1_000_000
+    assert check_paths([package]).copies == {}

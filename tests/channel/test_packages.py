@@ -1,0 +1,99 @@
+"""The rules of the layout, on the files that ship."""
+
+import collections
+import json
+
+import lief
+import pytest
+from conda_package_streaming.package_streaming import stream_conda_info
+
+from mlir_linkcheck import check_paths
+from support import BUILD, CHANNEL, MAJOR, SOVERSION, VERSION
+
+LIBRARIES = ("MLIR", "MLIRExecutionEngineShared", "MLIR-C")
+
+
+@pytest.fixture(scope="module")
+def contents():
+    """The info/ files of each package of this release, for one Python."""
+    packages = {}
+    for file in CHANNEL.glob(f"linux-64/*-{VERSION}-*{BUILD}.conda"):
+        info = {
+            member.name: tar.extractfile(member).read() for tar, member in stream_conda_info(file) if member.isfile()
+        }
+        packages[json.loads(info["info/index.json"])["name"]] = info
+    assert len(packages) == 9
+    return packages
+
+
+def paths(info):
+    return [entry["_path"] for entry in json.loads(info["info/paths.json"])["paths"]]
+
+
+def test_each_file_has_one_owner(contents):
+    counts = collections.Counter(path for info in contents.values() for path in paths(info))
+    assert [path for path, count in counts.items() if count > 1] == []
+    assert paths(contents["mlir-python-bindings"]) == []
+
+
+def test_each_package_has_llvms_licence(contents):
+    for name, info in contents.items():
+        assert b"LLVM Exceptions" in info["info/licenses/LICENSE.TXT"], name
+
+
+def test_only_archives_of_other_code_ship(contents):
+    archives = {
+        path.removeprefix("lib/libMLIR").removesuffix(".a")
+        for info in contents.values()
+        for path in paths(info)
+        if path.endswith(".a")
+    }
+    assert archives == {"JitRunner", "MlirOptMain", "SparseTensorRuntime", "TableGen", "TblgenLib"}
+
+
+def test_one_copy_of_everything_that_python_and_the_tools_load(user):
+    report = check_paths([user.prefix])
+    assert (report.findings, report.unreadable) == ([], [])
+    assert {key: [file.rpartition("/")[2] for file in files] for key, files in report.copies.items()} == {
+        key: [f"lib{name}.so.{SOVERSION}"]
+        for key, name in zip(("llvm", "mlir", "execution-engine", "c-api"), ("LLVM", *LIBRARIES), strict=True)
+    }
+
+
+@pytest.mark.parametrize("name", LIBRARIES)
+def test_symbols_are_versioned_and_none_is_unique(user, name):
+    library = lief.ELF.parse(user.prefix / f"lib/lib{name}.so.{SOVERSION}")
+    defined = [symbol for symbol in library.dynamic_symbols if symbol.shndx]
+    assert {symbol.symbol_version.symbol_version_auxiliary.name for symbol in defined} == {f"MLIR_{SOVERSION}"}
+    assert lief.ELF.Symbol.BINDING.GNU_UNIQUE not in {symbol.binding for symbol in defined}
+
+    # Identical code is folded; identities must not be.
+    identities = [
+        symbol.value for symbol in defined if "TypeIDResolver" in symbol.name and symbol.name.endswith("2idE")
+    ]
+    assert len(set(identities)) == len(identities)
+    assert name != "MLIR" or len(identities) > 2000
+
+
+def test_binaries_run_on_old_glibc(user):
+    for name, record in user.packages().items():
+        for file in record["files"] if "mlir" in name else ():
+            if lief.is_elf(str(user.prefix / file)) and not (user.prefix / file).is_symlink():
+                config = lief.ELF.ParserConfig()
+                config.parse_relocations = False
+                needs = lief.ELF.parse(user.prefix / file, config).symbols_version_requirement
+                versions = [entry.name for need in needs for entry in need.get_auxiliary_symbols()]
+                assert max([int(v.split(".")[1]) for v in versions if v.startswith("GLIBC_2")], default=0) <= 17, file
+
+
+def test_the_runtime_needs_neither_mlir_nor_llvm(contents):
+    index = json.loads(contents[f"libmlir-runtime{MAJOR}"]["info/index.json"])
+    assert not [spec for spec in index["depends"] if "mlir" in spec or "llvm" in spec]
+
+
+def test_run_exports_name_the_four_libraries(contents):
+    for name in ("libmlir", "mlir"):
+        exports = json.loads(contents[name]["info/run_exports.json"])["weak"]
+        assert sorted(spec.split()[0] for spec in exports) == sorted(
+            f"libmlir{part}{MAJOR}" for part in ("", "-c", "-execution-engine", "-runtime")
+        )

@@ -1,0 +1,1 @@
+"""Our packages measured beside their peers: ./build-locally.py --benchmark."""

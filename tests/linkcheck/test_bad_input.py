@@ -30,6 +30,7 @@ def test_a_damaged_library(tmp_path, capsys, content, message):
         assert f"liba.so: {message}" in refused(capsys, given)
 
 
+@pytest.mark.filterwarnings("error")
 def test_damaged_headers_never_raise(tmp_path):
     chance, statuses = random.Random(0), set()
     for _ in range(150):

@@ -2,6 +2,7 @@
 
 import mmap
 import os
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -64,7 +65,8 @@ class Binary:
 @contextmanager
 def _parsed(path: Path, macho: bool, symbols: bool) -> Iterator[Any]:
     # LIEF takes only names that are text.
-    with path.open("rb") as stream:
+    with path.open("rb") as stream, warnings.catch_warnings():
+        warnings.filterwarnings("ignore", r"-?\d+ is not a valid", RuntimeWarning)  # a type that LIEF has no name for
         name = f"/dev/fd/{stream.fileno()}"
         if macho:
             slices = lief.MachO.parse(name, lief.MachO.ParserConfig.deep if symbols else lief.MachO.ParserConfig.quick)

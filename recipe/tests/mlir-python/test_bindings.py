@@ -22,8 +22,12 @@ MODULES = sorted(
 
 def test_every_module_imports():
     assert {"mlir.dialects.linalg", "mlir._mlir_libs._mlirExecutionEngine"} <= set(MODULES)
+    # Upstream generates this one but never imports it: it repeats attribute builders of arith's.
+    apart = "mlir.dialects._affine_enum_gen"
+    subprocess.run([sys.executable, "-c", f"import {apart}"], check=True)
     for name in MODULES:
-        importlib.import_module(name)
+        if name != apart:
+            importlib.import_module(name)
 
 
 def test_kernel_on_numpy_arrays():
@@ -75,7 +79,8 @@ def test_async_runtime_runs_a_task():
 
 
 def test_value_survives_its_capsule():
-    function = ir.Module.parse(harness.SQUARE, ir.Context()).body.operations[0]
+    module = ir.Module.parse(harness.SQUARE, ir.Context())
+    function = module.body.operations[0]
     value = function.arguments[1]
     copy = ir.Value._CAPICreate(value._CAPIPtr)
     assert copy == value

@@ -6,7 +6,7 @@ mlir-opt tests/common/squares.mlir --convert-scf-to-cf --convert-to-llvm | tee l
 mlir-translate --mlir-to-llvmir lowered.mlir | grep 'define i32 @squares'
 
 # The PDLL tools link TableGen's archive beside libLLVM.
-echo 'Pattern => erase op<test.unused>;' | mlir-pdll -x mlir | grep pdl.erase
+echo 'Pattern => erase op<test.unused>;' | mlir-pdll -x mlir | grep 'erase %'
 
 if mlir-runner lowered.mlir -e squares --entry-point-result=i32 --shared-libs=libabsent.so 2>errors.txt; then
   echo "a missing shared library was accepted" >&2

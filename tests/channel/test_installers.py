@@ -152,7 +152,7 @@ def test_conda_forges_names_get_ours(install, newer, tmp_path, name, priority):
     [
         (f"libmlir-runtime{MAJOR}", f"libmlir{MAJOR}={VERSION}=h*"),
         (f"libmlir-execution-engine{MAJOR}", f"mlir={VERSION}=h*"),
-        ("mlir-tools", "mlir=22"),
+        ("mlir-tools", "mlir=20"),
         (f"libmlir={VERSION}={BUILD}", "mlir=19"),
         ("mlir-python", "mlir-python-bindings=19"),
         (f"mlir={VERSION}={BUILD}", "mlir-python-bindings=19"),

@@ -54,5 +54,7 @@ import sys
 from mlir import execution_engine, ir
 assert "numpy" not in sys.modules
 print(ir.AttrBuilder.get("I32ElementsAttr")([1, 2], context=ir.Context()))
+from mlir.ir import *
+assert np is ir.np is sys.modules["numpy"] and Context is ir.Context and not hasattr(ir, "absent")
 """
     assert user.python("-c", program).stdout == "dense<[1, 2]> : tensor<2xi32>\n"

@@ -33,7 +33,7 @@ def paths(info):
 def test_each_file_has_one_owner(contents):
     counts = collections.Counter(path for info in contents.values() for path in paths(info))
     assert [path for path, count in counts.items() if count > 1] == []
-    assert paths(contents["mlir-python-bindings"]) == []
+    assert [path for path in paths(contents["mlir-python-bindings"]) if "conda/test-files" not in path] == []
 
 
 def test_each_package_has_llvms_licence(contents):

@@ -9,32 +9,31 @@ import pytest
 
 from support import PROGRAMS
 
-# lit itself reports tests for other hardware as unsupported. These are the only other exclusions.
-EXCLUDED = {
-    "needs the test dialect": re.compile(r"^(from|import) .*(python_test|PythonTest)", re.MULTILINE),
-    "needs a test pass": re.compile(r"^// (RUN|DEFINE|REDEFINE):.*[\s(,\"]-{0,2}test-[a-z]", re.MULTILINE),
+# lit itself reports tests for other hardware as unsupported. All others run, and may fail only by saying this.
+EXCUSES = {
+    "needs the test dialect": re.compile(r"No module named '[\w.]*(python_test|PythonTest)"),
+    "needs a test pass": re.compile(
+        r"Unknown command line argument '--?test-|'test-[\w-]+' does not refer to a registered pass"
+    ),
 }
+
+
+def outcome(test):
+    if test["code"] in ("PASS", "UNSUPPORTED", "XFAIL"):
+        return test["code"].lower()
+    return next((reason for reason, pattern in EXCUSES.items() if pattern.search(test["output"])), "failed")
 
 
 @pytest.mark.parametrize(("suite", "at_least"), [("python", 85), ("mlir-runner", 18), ("Integration", 149)])
 def test_suite(developer, upstream, tmp_path, capsys, suite, at_least):
-    tests = upstream / "mlir/test"
-    excluded = {
-        str(path.relative_to(tests)): reason
-        for path in (tests / suite).rglob("*")
-        for reason, pattern in EXCLUDED.items()
-        if path.suffix in (".mlir", ".py") and pattern.search(path.read_text())
-    }
     shutil.copy(PROGRAMS / "lit.site.cfg.py", tmp_path)
-    done = developer.python(
-        *(upstream / "llvm/utils/lit/lit.py", "--succinct", "--verbose", f"-Dsource={upstream}"),
-        *("--filter-out", "|".join([*map(re.escape, excluded), "^$"]), "-o", tmp_path / "results.json"),
-        tmp_path / suite,
-        check=False,
+    developer.python(
+        *(upstream / "llvm/utils/lit/lit.py", "--succinct", "--ignore-fail", f"-Dsource={upstream}"),
+        *("-o", tmp_path / "results.json", tmp_path / suite),
     )
-    assert done.returncode == 0, done.stdout[-12000:] + done.stderr[-2000:]
     results = json.loads((tmp_path / "results.json").read_text())["tests"]
-    counts = collections.Counter(test["code"].lower() for test in results if test["code"] != "EXCLUDED")
+    counts = collections.Counter(map(outcome, results))
     with capsys.disabled():
-        print(f"\nupstream's {suite}: {dict(counts + collections.Counter(excluded.values()))}")
+        print(f"\nupstream's {suite}: {dict(counts)}")
+    assert not counts["failed"], "\n".join(t["name"] + t["output"][-1500:] for t in results if outcome(t) == "failed")
     assert counts["pass"] >= at_least

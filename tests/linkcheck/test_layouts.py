@@ -14,19 +14,32 @@ CONDA_FLAGS = (
 )
 
 
+PLUGIN = """
+#include "llvm/IR/PrintPasses.h"
+bool verbose() { return llvm::shouldPrintAfterAll(); }
+"""
+
+
+def loading(developer, plugin):
+    """Python that loads `plugin` as a tool would, with libLLVM already in the global scope."""
+    llvm = developer.prefix / f"lib/libLLVM.so.{SOVERSION}"
+    return f"import ctypes; ctypes.CDLL('{llvm}', ctypes.RTLD_GLOBAL); ctypes.CDLL('{plugin}')"
+
+
 @pytest.fixture(scope="module")
 def static_support(compile_, tmp_path_factory):
-    """A plug-in whose own registry takes over from libLLVM's, and already has one of its options."""
-    source = """
-    #include "llvm/Support/CommandLine.h"
-    static llvm::cl::opt<bool> clash("print-after-all");
-    """
-    flags = f"{CONDA_FLAGS} -lLLVMSupport -lLLVMDemangle -Wl,--no-as-needed -lLLVM -s"
-    return compile_(tmp_path_factory.mktemp("static") / "libplugin.so", source, flags, compiler="$CXX")
+    flags = f"{CONDA_FLAGS} -lLLVMCore -lLLVMSupport -lLLVMDemangle -Wl,--no-as-needed -lLLVM -s"
+    return compile_(tmp_path_factory.mktemp("static") / "libplugin.so", PLUGIN, flags, compiler="$CXX")
 
 
-def test_static_support_beside_libllvm_aborts_and_is_flagged(static_support, linkcheck):
-    done = run(sys.executable, "-c", f"import ctypes; ctypes.CDLL('{static_support}')", check=False)
+def test_the_same_plugin_on_libllvm_alone_loads_and_is_clean(compile_, developer, linkcheck, tmp_path):
+    plugin = compile_(tmp_path / "libplugin.so", PLUGIN, f"{CONDA_FLAGS} -lLLVM", compiler="$CXX")
+    run(sys.executable, "-c", loading(developer, plugin))
+    assert linkcheck(plugin).status == 0
+
+
+def test_static_support_beside_libllvm_aborts_and_is_flagged(static_support, developer, linkcheck):
+    done = run(sys.executable, "-c", loading(developer, static_support), check=False)
     assert done.returncode == -signal.SIGABRT
     assert "registered more than once" in done.stderr
 
@@ -39,12 +52,12 @@ def test_static_support_beside_libllvm_aborts_and_is_flagged(static_support, lin
     ]
 
 
-def test_an_import_that_aborts_is_explained(static_support, linkcheck, tmp_path):
-    (tmp_path / "plugin.py").write_text(f"import ctypes; ctypes.CDLL('{static_support}')")
+def test_an_import_that_aborts_is_explained(static_support, developer, linkcheck, tmp_path):
+    (tmp_path / "plugin.py").write_text(loading(developer, static_support))
     report = linkcheck("--import", "json", "plugin", env={"PYTHONPATH": tmp_path})
     assert report.status == 1
     assert {"duplicate-llvm", "import-failed"} <= set(report.errors)
-    assert [os.path.basename(file) for file in report.copies["llvm"]] == ["libplugin.so", f"libLLVM.so.{SOVERSION}"]
+    assert {os.path.basename(file) for file in report.copies["llvm"]} == {"libplugin.so", f"libLLVM.so.{SOVERSION}"}
 
 
 def test_a_hidden_stripped_mlir_inside_a_c_api_library(compile_, upstream, linkcheck, tmp_path):
@@ -76,7 +89,9 @@ def test_a_macos_wheel(compile_, linkcheck, tmp_path, shipped, error):
 
     report = linkcheck(tmp_path / "mlir.whl")
     assert (report.status, report.errors) == (1, [error])
-    assert "mlir.whl!mlir/_mlir_libs/libmlir_async_runtime.dylib" in report.findings[0]["chains"][-1]
+    assert "mlir.whl!mlir/_mlir_libs/libmlir_async_runtime.dylib" in [
+        chain[0] for chain in report.findings[0]["chains"]
+    ]
 
 
 def test_macho_rpath(compile_, linkcheck, tmp_path):

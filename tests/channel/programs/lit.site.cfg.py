@@ -20,6 +20,7 @@ config.mlir_obj_root = os.path.dirname(__file__)
 config.llvm_tools_dir, config.mlir_tools_dir = f"{prefix}/libexec/llvm", f"{prefix}/bin"
 config.llvm_shlib_dir = config.mlir_lib_dir = f"{prefix}/lib"
 config.llvm_shlib_ext = ".so"
+config.host_cc = f"{prefix}/bin/x86_64-conda-linux-gnu-gcc"
 config.python_executable = sys.executable
 config.enable_bindings_python = config.mlir_include_integration_tests = True
 

@@ -101,13 +101,16 @@ print(module.body.operations[1].name)
 @pytest.mark.parametrize(
     ("command", "tools"), [("build", ["conda-build 26.*", "conda 26.*"]), ("mambabuild", ["boa 0.17.*"])]
 )
-def test_the_sample_dialect_becomes_a_small_package(environment, tmp_path, command, tools):
+def test_the_sample_dialect_becomes_a_small_package(environment, tmp_path, capsys, command, tools):
     builder = environment(command, *tools, ours=False)
     channels = f"--override-channels -c '{CHANNEL.as_uri()}' -c conda-forge"
-    builder.shell(
+    output = builder.shell(
         f"conda {command} '{ROOT}/examples/dialect/recipe' {channels} --no-anaconda-upload --croot '{tmp_path}'",
         timeout=2400,
-    )
+    ).stdout
     (package,) = tmp_path.glob("linux-64/mlir-fixed-*")
+    elapsed = output.partition("statistics from building")[2].partition("Time elapsed: ")[2].split()[0]
+    with capsys.disabled():
+        print(f"\nconda {command}: compiled in {elapsed}, {package.stat().st_size} bytes")
     assert package.stat().st_size < 1_000_000
     assert check_paths([package]).copies == {}

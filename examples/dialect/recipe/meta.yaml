@@ -1,3 +1,5 @@
+{% set mlir = "21.1" %}
+
 package:
   name: mlir-fixed
   version: "0.1.0"

@@ -48,6 +48,7 @@ outputs:
         - patches/0009-typeid-give-a-type-one-identity-under-gcc-and-clang.patch
         - patches/0010-storageuniquer-spread-keys-over-buckets-and-compare-hashes-f.patch
         - patches/0011-mlir-opt-do-not-free-the-module-just-before-exiting.patch
+        - patches/0012-mlir-opt-turn-off-glibc-s-fast-bins.patch
     build:
       script:
         file: build.sh

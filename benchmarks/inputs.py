@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from pathlib import Path
 
 
 def _scalar(n: int) -> str:
@@ -67,8 +68,9 @@ class Workload:
     count: int
     passes: str
 
-    def text(self, scale: int) -> str:
-        return "".join(map(self.function, range(self.count * scale)))
+    def write(self, file: Path, scale: int) -> None:
+        with file.open("w") as stream:
+            stream.writelines(map(self.function, range(self.count * scale)))
 
 
 WORKLOADS = (

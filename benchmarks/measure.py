@@ -28,6 +28,11 @@ class Series:
         return f"{self.median * 1e3:.0f} ms ({min(self.seconds) * 1e3:.0f} to {max(self.seconds) * 1e3:.0f})"
 
 
+def ratio(a: Series, b: Series) -> float:
+    """The median over rounds, each of which compares two runs that were next to each other."""
+    return statistics.median(x / y for x, y in zip(a.seconds, b.seconds, strict=True))
+
+
 def compare(commands: Sequence[Command], rounds: int, self_timed: bool = False) -> list[Series]:
     """All must print the same. A `self_timed` command writes its seconds to stderr."""
     series, outputs = [Series() for _ in commands], set()

@@ -53,6 +53,11 @@ class Cache:
         return self.root / "output"
 
     @property
+    def channels(self) -> Path:
+        """Links to channels whose own paths have a space."""
+        return self.root / "channels"
+
+    @property
     def log(self) -> Path:
         return self.root / "build.log"
 

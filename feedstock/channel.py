@@ -1,6 +1,7 @@
 """The conda channel in build_artifacts/."""
 
 import asyncio
+import hashlib
 import os
 import re
 import shutil
@@ -33,6 +34,20 @@ def index(folder: Path, platform: str) -> None:
         asyncio.run(index_fs(folder, write_zst=False, write_shards=False, force=True))
     except Exception as error:  # py-rattler's errors share no base class
         raise Failure(f"could not index {folder}: {error}. Remove any damaged package from it.") from None
+
+
+def address(folder: Path, links: Path) -> Path:
+    """A path that every installer takes for the channel in `folder`.
+
+    mamba and micromamba cannot parse one with a space, however it is quoted, so that gets a link in `links`.
+    """
+    if not re.search(r"\s", str(folder)):
+        return folder
+    link = links / hashlib.sha256(os.fsencode(folder)).hexdigest()[:12]
+    if not link.is_symlink():
+        links.mkdir(parents=True, exist_ok=True)
+        link.symlink_to(folder)
+    return link
 
 
 def _release(file: Path) -> tuple[str, ...]:

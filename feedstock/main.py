@@ -34,7 +34,7 @@ def _main() -> int:
     target = ROOT / "build_artifacts"
     outdated = channel.publish(packages, target, config.platform)
     progress.say(f"Indexed {target}")
-    print(summary.describe(packages, outdated, target))
+    print(summary.describe(packages, outdated, channel.address(target, cache.channels)))
 
     if chosen.benchmark:
         return subprocess.run([sys.executable, "-m", "benchmarks"], cwd=ROOT, check=False).returncode

@@ -1,6 +1,5 @@
 """The last lines of a build."""
 
-import os
 import shlex
 from collections.abc import Sequence
 from pathlib import Path
@@ -10,6 +9,7 @@ def describe(packages: Sequence[Path], outdated: Sequence[str], channel: Path) -
     width = max(len(package.name) for package in packages)
     lines = [f"  {package.name:{width}} {package.stat().st_size / 1e6:7.2f} MB" for package in packages]
     lines += [f"Removed {name}, built from an earlier recipe. --python builds it again." for name in outdated]
-    place = shlex.quote(os.path.join(".", os.path.relpath(channel)))
+    here = Path.cwd()
+    place = shlex.quote(f"./{channel.relative_to(here)}" if channel.is_relative_to(here) else str(channel))
     lines += ["", "Install with", f"  micromamba create -n demo -c {place} -c conda-forge mlir-python", ""]
     return "\n".join(lines)

@@ -8,10 +8,11 @@ import sys
 from dataclasses import dataclass
 from pathlib import Path
 
-from feedstock.cache import ROOT
+from feedstock.cache import ROOT, Cache
+from feedstock.channel import address
 from feedstock.recipe import Recipe
 
-CHANNEL = ROOT / "build_artifacts"
+CHANNEL = address(ROOT / "build_artifacts", Cache.locate().channels)
 RECIPE = Recipe(ROOT / "recipe")
 VERSION = RECIPE.version
 MAJOR = VERSION.split(".")[0]

@@ -2,6 +2,7 @@
 
 import json
 import os
+import shlex
 import shutil
 import ssl
 import sys
@@ -9,6 +10,8 @@ from pathlib import Path
 
 import pytest
 
+from feedstock import summary
+from feedstock.channel import address, packages
 from support import BUILD, CHANNEL, HARNESS, MAJOR, ROOT, VERSION, Environment, run
 
 URL = CHANNEL.as_uri()
@@ -72,20 +75,13 @@ def solve(install, tmp_path, *arguments, tool="micromamba"):
     return {entry["name"]: entry["build_string"] for entry in answer["actions"]["LINK"] if "mlir" in entry["name"]}
 
 
-def test_the_readmes_command(install, tmp_path):
-    install(
-        "micromamba",
-        "create",
-        "-y",
-        "-p",
-        tmp_path / "e",
-        "-c",
-        "./build_artifacts",
-        "-c",
-        "conda-forge",
-        "mlir-python",
-        cwd=ROOT,
-    )
+@pytest.mark.parametrize("name", ["clone", "my clone"])
+def test_the_command_that_a_build_prints(install, tmp_path, monkeypatch, name):
+    folder = shutil.copytree(CHANNEL, tmp_path / name / "build_artifacts")
+    monkeypatch.chdir(folder.parent)
+    command = summary.describe(packages(folder), [], address(folder, tmp_path / "links")).splitlines()[-1].strip()
+    assert (command in (ROOT / "README.md").read_text()) == (" " not in name)
+    install(*shlex.split(command.replace("-n demo", "-y")), "-p", tmp_path / "e")
     assert_ours_and_working(tmp_path / "e")
 
 
@@ -121,7 +117,8 @@ def test_an_environment_file(install, tmp_path, tool, name):
     (tmp_path / "environment.yml").write_text(
         (ROOT / "examples/environment.yml").read_text().replace("mlir-python", name)
     )
-    install(tool, "env", "create", "-y", "-p", tmp_path / "e", "-f", tmp_path / "environment.yml", cwd=ROOT)
+    (tmp_path / "build_artifacts").symlink_to(CHANNEL)
+    install(tool, "env", "create", "-y", "-p", tmp_path / "e", "-f", tmp_path / "environment.yml", cwd=tmp_path)
     assert_ours_and_working(tmp_path / "e")
 
 

@@ -49,6 +49,9 @@ outputs:
         - patches/0010-storageuniquer-spread-keys-over-buckets-and-compare-hashes-f.patch
         - patches/0011-mlir-opt-do-not-free-the-module-just-before-exiting.patch
         - patches/0012-mlir-opt-turn-off-glibc-s-fast-bins.patch
+        - patches/0013-mlircontext-take-no-locks-when-threading-is-globally-off.patch
+        - patches/0014-asmparser-do-not-call-libc-for-each-op-and-letter.patch
+        - patches/0015-regionutils-find-dead-code-one-isolated-op-at-a-time.patch
     build:
       script:
         file: build.sh

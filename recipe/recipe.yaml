@@ -52,6 +52,7 @@ outputs:
         - patches/0013-mlircontext-take-no-locks-when-threading-is-globally-off.patch
         - patches/0014-asmparser-do-not-call-libc-for-each-op-and-letter.patch
         - patches/0015-regionutils-find-dead-code-one-isolated-op-at-a-time.patch
+        - patches/0016-gpu-print-a-launch-s-attributions-by-name.patch
     build:
       script:
         file: build.sh

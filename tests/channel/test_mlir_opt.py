@@ -1,4 +1,4 @@
-"""The patches that are only for speed change no result."""
+"""Our patches change no correct result of mlir-opt."""
 
 import pytest
 
@@ -20,3 +20,16 @@ def test_upstreams_inputs_give_conda_forges_output(user, stock, upstream, thread
     for file in files:
         ours, theirs = (run(made.prefix / "bin/mlir-opt", file, *options, check=False) for made in (user, stock))
         assert (ours.returncode, ours.stdout, ours.stderr) == (theirs.returncode, theirs.stdout, theirs.stderr), file
+
+
+def test_a_launchs_attributions_can_be_read_back(user):
+    source = """func.func @f(%n: index) {
+      gpu.launch blocks(%a, %b, %c) in (%d = %n, %e = %n, %f = %n) threads(%g, %h, %i) in (%j = %n, %k = %n, %l = %n)
+          workgroup(%w: memref<4xf32, 3>) private(%p: memref<2xf32, 5>, %q: memref<1xf32, 5>) {
+        gpu.terminator
+      }
+      return
+    }"""
+    printed = run(user.prefix / "bin/mlir-opt", input=source).stdout
+    assert "workgroup(%arg13 : memref<4xf32, 3>) private(%arg14 : memref<2xf32, 5>, %arg15 : " in printed
+    assert run(user.prefix / "bin/mlir-opt", input=printed).stdout == printed

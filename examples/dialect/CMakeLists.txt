@@ -1,6 +1,8 @@
 cmake_minimum_required(VERSION 3.20)
 project(mlir-fixed LANGUAGES C CXX)
 set(CMAKE_CXX_STANDARD 17)
+# Without this, CMake leaves an empty run path behind, which means the working folder.
+set(CMAKE_INSTALL_RPATH "${CMAKE_INSTALL_PREFIX}/lib")
 
 find_package(MLIR REQUIRED CONFIG)
 list(APPEND CMAKE_MODULE_PATH "${MLIR_CMAKE_DIR}" "${LLVM_CMAKE_DIR}")

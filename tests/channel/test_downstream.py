@@ -98,6 +98,21 @@ print(module.body.operations[1].name)
 
 
 @pytest.mark.slow
+def test_the_sample_dialect_installs_without_packaging(environment, tmp_path):
+    tools = "cxx-compiler", "cmake", "ninja", "nanobind <2.13", "pytest"
+    author = environment("author", "mlir", "mlir-python", *tools)
+    sample = ROOT / "examples/dialect"
+    author.shell(
+        f"""cmake -S '{sample}' -B build -G Ninja -DCMAKE_INSTALL_PREFIX="$CONDA_PREFIX"
+        cmake --build build --target install
+        cp '{sample}/test_fixed.py' .
+        pytest test_fixed.py""",
+        cwd=tmp_path,
+    )
+    assert list(check_paths([author.prefix]).errors) == []
+
+
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("command", "tools"), [("build", ["conda-build 26.*", "conda 26.*"]), ("mambabuild", ["boa 0.17.*"])]
 )

@@ -11,7 +11,7 @@ The packages land in build_artifacts/. Install from there with
   micromamba create -n demo -c ./build_artifacts -c conda-forge mlir-python
 
 Tools, source and compiler caches are kept in $XDG_CACHE_HOME/mlir-feedstock
-(default ~/.cache). The first build takes most of an hour on 2 cores.
+(default ~/.cache). The first build takes 40 to 80 minutes on 2 cores.
 """
 
 

@@ -1,8 +1,11 @@
 """--debug: an output's source and environments, ready for a shell."""
 
 import fnmatch
+import json
+import os
 import shlex
 import shutil
+import subprocess
 from pathlib import Path
 from typing import Any
 
@@ -40,10 +43,23 @@ def _compile_folder(build: Build, recipe: dict[str, Any], staging: dict[str, Any
     return work
 
 
+def _script_variables(build: Build, name: str) -> dict[str, str]:
+    command = ["rattler-build", "build", *build.arguments(build.recipe.folder), "--render-only"]
+    done = subprocess.run(command, env=os.environ | build.environment(), capture_output=True, text=True, check=False)
+    if done.returncode:
+        raise Failure(f"could not render the recipe.\n{done.stderr.strip()}")
+    recipe = next(item["recipe"] for item in json.loads(done.stdout) if item["recipe"]["package"]["name"] == name)
+    script = recipe["build"].get("script")
+    return dict(script.get("env", {})) if isinstance(script, dict) else {}
+
+
 def _package_folder(build: Build, name: str) -> Path:
     command = ["rattler-build", "debug", "setup", *build.arguments(build.recipe.folder), "--output-name", name]
     build.progress.run(command, build.environment(), f"could not set up {name}; build the packages it needs first")
     (work,) = build.cache.output.glob("bld/*/work")
+    # `debug setup` leaves out the script's own `env`.
+    with (work / "build_env.sh").open("a") as file:
+        file.writelines(f"\nexport {key}={shlex.quote(value)}" for key, value in _script_variables(build, name).items())
     return work
 
 

@@ -4,6 +4,7 @@ import json
 import shutil
 
 import pytest
+import yaml
 from conda_package_streaming.package_streaming import stream_conda_component
 
 from feedstock import channel, configs, debug, source
@@ -118,3 +119,18 @@ def test_debug_prints_commands_that_run_the_compile(build, cache):
     assert "patch one" in run("bash", "-ec", commands + '\ncat "$PREFIX/result.txt"').stdout
     with pytest.raises(Failure, match="Name one of: toy-compile, toy"):
         debug.set_up(build(), "absent")
+
+
+@pytest.mark.parametrize(
+    ("script", "expected"),
+    [
+        ({"content": 'echo "got $WORDS"', "env": {"WORDS": "it's ${{ version }}"}}, "got it's 1.2.3"),
+        ("echo no variables", "no variables"),
+    ],
+)
+def test_debug_prints_commands_that_run_a_packages_own_script(build, toy, script, expected):
+    recipe = yaml.safe_load((toy / "recipe.yaml").read_text())
+    recipe["outputs"].append({"package": {"name": "extra"}, "build": {"script": script}})
+    (toy / "recipe.yaml").write_text(yaml.safe_dump(recipe, sort_keys=False))
+    commands = debug.set_up(build(), "extra").split("\n", 1)[1]
+    assert expected in run("bash", "-ec", commands).stdout

@@ -13,6 +13,8 @@ if [[ $found != "$MLIR_VERSION" ]]; then
   exit 1
 fi
 
+bash "$RECIPE_DIR/apply_patches.sh" "$RECIPE_DIR/patches"
+
 # The precompiled headers' paths are part of every ccache key. A copy keeps
 # them the same wherever the recipe is.
 cp -R "$RECIPE_DIR/cmake" feedstock

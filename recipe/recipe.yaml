@@ -8,7 +8,7 @@ context:
   debian_sha256: d983d6b6ffce1d413a1910a9fd00f794bb99a5ae4c4e7d23d18a99254640f4eb
   # Four of our names are also conda-forge's. Counting from 100 wins the tie
   # where channel priority is off.
-  build_number: 100
+  build_number: 101
 
   upstream_url: https://github.com/llvm/llvm-project/releases/download/llvmorg-${{ version }}/llvm-project-${{ version }}.src.tar.xz
   major: ${{ (version | split("."))[0] }}
@@ -36,23 +36,7 @@ outputs:
     source:
       url: ${{ env.get("MLIR_SOURCE_URL", default=upstream_url) }}
       sha256: ${{ env.get("MLIR_SOURCE_SHA256", default=upstream_sha256) }}
-      patches:
-        - patches/0001-python-allow-installing-the-sources-without-compiling-them.patch
-        - patches/0002-executionengine-report-why-an-engine-cannot-be-created.patch
-        - patches/0003-executionengine-find-a-shared-library-by-its-file-name.patch
-        - patches/0004-executionengine-name-the-symbols-that-a-module-lacks.patch
-        - patches/0005-asyncruntime-outlive-any-one-execution-engine.patch
-        - patches/0006-python-import-numpy-when-an-attribute-builder-needs-it.patch
-        - patches/0007-python-add-a-hook-that-runs-before-native-code-is-loaded.patch
-        - patches/0008-cmake-link-imported-targets-that-stand-for-shared-libraries.patch
-        - patches/0009-typeid-give-a-type-one-identity-under-gcc-and-clang.patch
-        - patches/0010-storageuniquer-spread-keys-over-buckets-and-compare-hashes-f.patch
-        - patches/0011-mlir-opt-do-not-free-the-module-just-before-exiting.patch
-        - patches/0012-mlir-opt-turn-off-glibc-s-fast-bins.patch
-        - patches/0013-mlircontext-take-no-locks-when-threading-is-globally-off.patch
-        - patches/0014-asmparser-do-not-call-libc-for-each-op-and-letter.patch
-        - patches/0015-regionutils-find-dead-code-one-isolated-op-at-a-time.patch
-        - patches/0016-gpu-print-a-launch-s-attributions-by-name.patch
+      # build.sh applies patches/: rattler-build would overwrite a line that differs.
     build:
       script:
         file: build.sh
@@ -69,6 +53,7 @@ outputs:
         - ccache
         - cmake
         - ninja
+        - patch
         - compiler-rt ${{ cxx_compiler_version }}.*
         - llvm-tools ${{ cxx_compiler_version }}.*
         # With a version, so that MLIR is not compiled once per Python.

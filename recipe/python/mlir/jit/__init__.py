@@ -1,0 +1,35 @@
+"""Compile MLIR for this machine, and call it with NumPy arrays.
+
+y = jit.compile(source).predict(x, w)
+"""
+
+from mlir import ir
+
+from . import entries, lowering, signature
+from .errors import CompileError, ExecutionError
+from .function import Function
+from .program import Program
+from .source import Source, read
+from .steps import Lowering, Step
+
+__all__ = ["CompileError", "ExecutionError", "Function", "Program", "Step", "compile"]
+
+
+def compile(source: Source, *, threads: int = 1, pipeline: str | None = None) -> Program:
+    """Compiles MLIR text, bytecode, a file or a module, which is left unchanged.
+
+    `threads` is how many threads one call may use. `pipeline` replaces the built-in lowering: a pass pipeline that
+    ends in the LLVM dialect.
+    """
+    if not isinstance(threads, int) or threads < 1:
+        raise ValueError(f"threads must be a positive integer, not {threads!r}")
+    if pipeline is not None and threads != 1:
+        raise ValueError("threads applies to the built-in lowering, so it cannot be given with a pipeline")
+    state = Lowering(*read(source))
+    with state.module.context, ir.Location.unknown():
+        signatures = [signature.read(function) for function in signature.public_functions(state.module)]
+        if not signatures:
+            raise CompileError(f"{state.origin}: there is no public func.func with a body in the top-level module")
+        symbols = lowering.lower(state, threads) if pipeline is None else lowering.lower_with(state, pipeline)
+        entries.add(state.module, signatures, symbols)
+    return Program(state, signatures)

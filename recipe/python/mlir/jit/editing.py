@@ -1,0 +1,100 @@
+"""Small tools for reading and changing IR."""
+
+import re
+from collections.abc import Sequence
+
+from mlir import ir
+
+
+def walk(root: ir.Operation, *prefixes: str) -> list[ir.Operation]:
+    """The ops in `root`, outer ones first, whose names start with one of `prefixes`."""
+    found = []
+
+    def visit(op: ir.Operation) -> ir.WalkResult:
+        if op.name.startswith(prefixes or ""):
+            found.append(op)
+        return ir.WalkResult.ADVANCE
+
+    root.walk(visit, ir.WalkOrder.PRE_ORDER)
+    return found
+
+
+def children(block: ir.Block) -> list[ir.Operation]:
+    return [op.operation for op in block.operations]
+
+
+def body(op: ir.Operation) -> ir.Block:
+    return op.regions[0].blocks[0]
+
+
+def definitions(module: ir.Module, *names: str) -> list[ir.Operation]:
+    """The functions that have a body."""
+    return [op for op in children(module.body) if op.name in names and len(op.regions[0].blocks)]
+
+
+def symbol(op: ir.Operation) -> str:
+    return str(ir.StringAttr(op.attributes["sym_name"]).value)
+
+
+def callee(op: ir.Operation) -> str:
+    """The function that `op` calls by name, or nothing."""
+    return str(ir.FlatSymbolRefAttr(op.attributes["callee"]).value) if "callee" in op.attributes else ""
+
+
+def producer(value: ir.Value) -> ir.Operation | None:
+    return ir.OpResult(value).owner.operation if ir.OpResult.isinstance(value) else None
+
+
+def users(value: ir.Value) -> list[ir.Operation]:
+    return [use.owner.operation for use in value.uses]
+
+
+def rename(module: ir.Module, op: ir.Operation, name: str) -> None:
+    old = symbol(op)
+    for user in children(module.body):
+        ir.SymbolTable.replace_all_symbol_uses(old, name, user)
+    ir.SymbolTable.set_symbol_name(op, name)
+
+
+def identifier(name: str) -> str:
+    return re.sub(r"[^0-9A-Za-z_]", "_", name)
+
+
+def replace(op: ir.Operation, values: Sequence[ir.Value]) -> None:
+    for old, new in zip(op.results, values, strict=True):
+        old.replace_all_uses_with(new)
+    op.erase()
+
+
+def insert(
+    before: ir.Operation, name: str, operands: Sequence[ir.Value], *results: ir.Type, **attributes: object
+) -> ir.Operation:
+    """A new op with the location of the one that it precedes."""
+    where = ir.InsertionPoint(before)
+    return ir.Operation.create(name, list(results), list(operands), attributes, loc=before.location, ip=where).operation
+
+
+def call(before: ir.Operation, name: str, operands: Sequence[ir.Value], *results: ir.Type) -> ir.Operation:
+    return insert(before, "func.call", operands, *results, callee=ir.FlatSymbolRefAttr.get(name))
+
+
+def splice(before: ir.Operation, text: str, **values: ir.Value) -> list[ir.Value]:
+    """Inserts the ops of `text`, in which `%name` is `values[name]`. Gives the results of the last one."""
+    parameters = ", ".join(f"%{name}: {value.type}" for name, value in values.items())
+    scratch = ir.Module.parse(f"func.func @scratch({parameters}) {{\n{text}\nreturn }}")
+    block = body(children(scratch.body)[0])
+    for argument, value in zip(block.arguments, values.values(), strict=True):
+        argument.replace_all_uses_with(value)
+    ops = children(block)[:-1]
+    for op in ops:
+        op.move_before(before)
+    return list(ops[-1].results)
+
+
+def link(module: ir.Module, other: ir.Module | str) -> None:
+    """Adds the symbols of `other` that `module` lacks."""
+    other = ir.Module.parse(other) if isinstance(other, str) else other
+    table = ir.SymbolTable(module.operation)
+    for op in children(other.body):
+        if "sym_name" not in op.attributes or symbol(op) not in table:
+            op.clone(ir.InsertionPoint(module.body))

@@ -1,0 +1,160 @@
+"""Give each lowered function an entry point, `const char *entry(int64_t *frame)`, that runs under runtime.mlir."""
+
+import ctypes
+from importlib import resources
+
+from mlir import ir
+from mlir.execution_engine import ExecutionEngine
+
+from . import frame
+from .editing import body, callee, children, definitions, link, producer, replace, symbol, walk
+from .errors import CompileError
+from .signature import Signature
+
+PREPARE = "jit.prepare"
+"""A lowering may define this function. It runs once, before the first call."""
+
+_ALLOCATORS = ("malloc", "aligned_alloc", "free")
+
+
+def entry(number: int) -> str:
+    return f"jit.entry{number}"
+
+
+def address(engine: ExecutionEngine, number: int) -> int:
+    """The engine gives out only wrappers that take a list of pointers, so one of those is asked."""
+    wrapper = engine.raw_lookup(f"{entry(number)}.address")
+    if not wrapper:
+        raise RuntimeError("the module calls a function that no runtime library has")
+    result = ctypes.c_ssize_t()
+    ctypes.CFUNCTYPE(None, ctypes.c_void_p)(wrapper)((ctypes.c_void_p * 1)(ctypes.addressof(result)))
+    return result.value
+
+
+def add(module: ir.Module, signatures: list[Signature], symbols: list[str]) -> None:
+    functions = {symbol(op): op for op in definitions(module, "llvm.func")}
+    pointed_to = {op.attributes["global_name"].value for op in walk(module.operation, "llvm.mlir.addressof")}
+    stateful = functions.keys() - pointed_to
+    # Memory that a program can keep for its next call is left to the program.
+    globals = [op for op in children(module.body) if op.name == "llvm.mlir.global"]
+    sweep = not any("constant" not in op.attributes and "ptr" in str(op.attributes["global_type"]) for op in globals)
+
+    text = resources.files(__package__).joinpath("runtime.mlir").read_text(encoding="utf-8")
+    bodies = {"prepare": (Signature(PREPARE, (), ()), PREPARE)} if PREPARE in functions else {}
+    for number, (signature, name) in enumerate(zip(signatures, symbols, strict=True)):
+        if not signature.unsupported:
+            bodies[str(number)] = signature, name
+            text += _entry(number, sweep, PREPARE in functions)
+    for key, (signature, name) in bodies.items():
+        text += _body(key, signature, functions[name], name in stateful)
+    for name, function in functions.items():
+        _pass_state(function, name in stateful, stateful)
+    link(module, text)
+
+
+def _type(function: ir.Operation) -> str:
+    return str(function.attributes["function_type"]).removeprefix("!llvm.func<").removesuffix(">")
+
+
+def _entry(number: int, sweep: bool, prepare: bool) -> str:
+    once = """
+      %prepare = llvm.mlir.addressof @jit.bodyprepare : !ptr
+      %failure = llvm.call @jit.once(%prepare) : (!ptr) -> !ptr
+      %null = llvm.mlir.zero : !ptr
+      %ready = llvm.icmp "eq" %failure, %null : !ptr
+      llvm.cond_br %ready, ^run, ^fail
+    ^fail:
+      llvm.return %failure : !ptr
+    ^run:"""
+    return f"""
+    llvm.func @{entry(number)}(%frame: !ptr) -> !ptr {{ {once * prepare}
+      %body = llvm.mlir.addressof @jit.body{number} : !ptr
+      %sweep = llvm.mlir.constant({str(sweep).lower()}) : i1
+      %message = llvm.call @jit.run(%body, %frame, %sweep) : (!ptr, !ptr, i1) -> !ptr
+      llvm.return %message : !ptr
+    }}
+    llvm.func @{entry(number)}.address() -> !ptr {{
+      %entry = llvm.mlir.addressof @{entry(number)} : !ptr
+      llvm.return %entry : !ptr
+    }}"""
+
+
+def _body(key: str, signature: Signature, function: ir.Operation, stateful: bool) -> str:
+    """Loads the arguments from the frame, calls, and stores the results."""
+    starts, count = frame.starts(signature), len(signature.arguments)
+    outputs = list(zip(signature.results, starts[count:], strict=False))
+    arguments = [
+        field for pair in zip(signature.arguments, starts, strict=False) for field in frame.fields(*pair, False)
+    ]
+    results = [field for pair in outputs for field in frame.fields(*pair, True)]
+    types, returned = [type for _, type in arguments], ", ".join(type for _, type in results)
+    returned = f"!llvm.struct<({returned})>" if len(results) > 1 else returned
+    if _type(function) != f"{returned or 'void'} ({', '.join(types)})".replace("!llvm.", ""):
+        raise CompileError(
+            f"{signature} was lowered to `{_type(function)}`. A pipeline must keep the arguments and results, "
+            "and pass memrefs as descriptors"
+        )
+
+    lines = [f"%at{word} = llvm.getelementptr %frame[{word}] : (!ptr) -> !ptr, i64" for word in range(starts[-1])]
+    lines += [f"%v{word} = llvm.load %at{word} : !ptr -> {type}" for word, type in arguments]
+    operands = ", ".join([f"%v{word}" for word, _ in arguments] + ["%state"] * stateful)
+    parameters = ", ".join(types + ["!ptr"] * stateful)
+    lines.append(
+        f"{'%all = ' * bool(results)}llvm.call @{symbol(function)}({operands}) : ({parameters}) -> ({returned})"
+    )
+    lines.append("llvm.call @jit.wait(%state) : (!ptr) -> ()")
+    for position, (word, type) in enumerate(results):
+        value = "%all" if len(results) == 1 else f"%v{word}"
+        lines += [f"{value} = llvm.extractvalue %all[{position}] : {returned}"] * (len(results) > 1)
+        lines.append(f"llvm.store {value}, %at{word} : {type}, !ptr")
+    # An allocation stays in the frame only if the caller must free it.
+    for word in (word for pair in outputs for word in frame.allocations(*pair)):
+        lines.append(f"%block{word} = llvm.load %at{word} : !ptr -> !ptr")
+        lines.append(f"%owned{word} = llvm.call @jit.release(%block{word}, %state) : (!ptr, !ptr) -> !ptr")
+        lines.append(f"llvm.store %owned{word}, %at{word} : !ptr, !ptr")
+    declaration = f"llvm.func @{symbol(function)}({parameters}){f' -> {returned}' * bool(results)}"
+    return "\n".join(
+        ["", declaration, f"llvm.func private @jit.body{key}(%frame: !ptr, %state: !ptr) {{", *lines, "llvm.return }"]
+    )
+
+
+def _pass_state(function: ir.Operation, receives: bool, stateful: set[str]) -> None:
+    """Hands the state to every function that is called by name, and sends allocations and failures through it."""
+    pointer, block = ir.Type.parse("!llvm.ptr"), body(function)
+    if receives:
+        type = _type(function)[:-1] + (", ptr)" if len(block.arguments) else "ptr)")
+        function.attributes["function_type"] = ir.TypeAttr.get(ir.Type.parse(f"!llvm.func<{type}>"))
+        if "arg_attrs" in function.attributes:
+            function.attributes["arg_attrs"] = ir.ArrayAttr.get([*function.attributes["arg_attrs"], ir.DictAttr.get()])
+        state = block.add_argument(pointer, function.location)
+    else:
+        name = {"global_name": ir.FlatSymbolRefAttr.get("jit.nobody")}
+        start = ir.InsertionPoint.at_block_begin(block)
+        state = ir.Operation.create("llvm.mlir.addressof", [pointer], [], name, ip=start).result
+
+    def redirect(op: ir.Operation, name: str) -> None:
+        operands = [*op.operands, state]
+        attributes = {
+            "callee": ir.FlatSymbolRefAttr.get(name),
+            "operandSegmentSizes": ir.DenseI32ArrayAttr.get([len(operands), 0]),
+            "op_bundle_sizes": ir.DenseI32ArrayAttr.get([]),
+        }
+        types = [result.type for result in op.results]
+        new = ir.Operation.create("llvm.call", types, operands, attributes, loc=op.location, ip=ir.InsertionPoint(op))
+        replace(op, new.results)
+
+    calls = [(op, callee(op)) for op in walk(function, "llvm.call")]
+    for (op, name), (_, following) in zip(calls, [*calls[1:], (None, "")], strict=False):
+        source = producer(op.operands[-1]) if name == "free" else None
+        if name in stateful:
+            redirect(op, name)
+        elif (name, following) == ("puts", "abort"):
+            redirect(op, "jit.fail")
+        elif name == "aligned_alloc" and any(
+            use.owner.operation.name == "llvm.intr.coro.begin" for use in op.result.uses
+        ):
+            redirect(op, "jit.start_task")
+        elif source is not None and source.name == "llvm.intr.coro.free":
+            redirect(op, "jit.end_task")
+        elif name in _ALLOCATORS:
+            redirect(op, f"jit.{name}")

@@ -78,10 +78,13 @@ def call(before: ir.Operation, name: str, operands: Sequence[ir.Value], *results
     return insert(before, "func.call", operands, *results, callee=ir.FlatSymbolRefAttr.get(name))
 
 
-def splice(before: ir.Operation, text: str, **values: ir.Value) -> list[ir.Value]:
-    """Inserts the ops of `text`, in which `%name` is `values[name]`. Gives the results of the last one."""
+def splice(before: ir.Operation, text: str, symbols: str = "", /, **values: ir.Value) -> list[ir.Value]:
+    """Inserts the ops of `text`, in which `%name` is `values[name]`. Gives the results of the last one.
+
+    `symbols` declares those that the ops name.
+    """
     parameters = ", ".join(f"%{name}: {value.type}" for name, value in values.items())
-    scratch = ir.Module.parse(f"func.func @scratch({parameters}) {{\n{text}\nreturn }}")
+    scratch = ir.Module.parse(f"func.func @scratch({parameters}) {{\n{text}\nreturn }}\n{symbols}")
     block = body(children(scratch.body)[0])
     for argument, value in zip(block.arguments, values.values(), strict=True):
         argument.replace_all_uses_with(value)
@@ -98,3 +101,27 @@ def link(module: ir.Module, other: ir.Module | str) -> None:
     for op in children(other.body):
         if "sym_name" not in op.attributes or symbol(op) not in table:
             op.clone(ir.InsertionPoint(module.body))
+
+
+def captures(op: ir.Operation) -> list[ir.Value]:
+    """The values from outside that `op` or the ops in it use, each once."""
+    ops = walk(op)
+    inside = {value for inner in ops for value in inner.results}
+    inside.update(value for inner in ops for region in inner.regions for block in region for value in block.arguments)
+    return list(dict.fromkeys(value for inner in ops for value in inner.operands if value not in inside))
+
+
+def clone(op: ir.Operation, before: ir.Operation, mapping: dict[ir.Value, ir.Value]) -> ir.Operation:
+    """A copy that uses the mapped values. Its results are added to the mapping."""
+    copy = op.clone(ir.InsertionPoint(before)).operation
+    for inner in walk(copy):
+        for position, value in enumerate(inner.operands):
+            if value in mapping:
+                inner.operands[position] = mapping[value]
+    mapping.update(zip(op.results, copy.results, strict=True))
+    return copy
+
+
+def ancestors(op: ir.Operation) -> list[str]:
+    """The names of the ops around `op`, up to its function."""
+    return [] if op.parent.name in ("func.func", "builtin.module") else [op.parent.name, *ancestors(op.parent)]

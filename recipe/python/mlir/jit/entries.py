@@ -46,6 +46,9 @@ def add(module: ir.Module, signatures: list[Signature], symbols: list[str]) -> N
             bodies[str(number)] = signature, name
             text += _entry(number, sweep, PREPARE in functions)
     for key, (signature, name) in bodies.items():
+        # Or its code would be compiled once more for each of the engine's wrappers.
+        if "always_inline" not in functions[name].attributes:
+            functions[name].attributes["no_inline"] = ir.UnitAttr.get()
         text += _body(key, signature, functions[name], name in stateful)
     for name, function in functions.items():
         _pass_state(function, name in stateful, stateful)

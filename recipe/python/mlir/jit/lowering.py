@@ -3,7 +3,7 @@
 from mlir import ir
 from mlir.distribution import runtime_libs
 
-from . import sizes, source
+from . import schedule, sizes, source
 from .editing import body, children, definitions, identifier, rename, symbol
 from .errors import CompileError
 from .signature import public_functions
@@ -47,7 +47,7 @@ _VECTORS = """
 
 _LOOPS = """
     convert-bufferization-to-memref, expand-realloc, convert-linalg-to-loops,
-    func.func(lower-vector-mask, lower-vector-multi-reduction), convert-vector-to-scf,
+    func.func(lower-vector-mask, lower-vector-multi-reduction), convert-vector-to-scf{full-unroll},
     memref-expand, expand-strided-metadata, lower-affine, affine-expand-index-ops,
     convert-complex-to-standard, canonicalize"""
 
@@ -65,11 +65,16 @@ _LLVM = """
 def lower(lowering: Lowering, threads: int) -> list[str]:
     """Gives the new symbols of the public functions, in order."""
     symbols = to_linalg(lowering)
-    if any("#sparse_tensor" in step.ir for step in lowering.steps[-1:]):
+    if lowering.find("async."):
+        threads = 1  # a task that waited for more tasks could starve the pool
+    if "#sparse_tensor" in lowering.steps[-1].ir:
         lowering.passes("Write the loops over sparse tensors, and bufferize", _SPARSIFY)
     else:
+        schedule.on_tensors(lowering)
         bufferize(lowering)
+    schedule.on_buffers(lowering, threads)
     to_loops(lowering)
+    schedule.on_loops(lowering, threads)
     to_llvm(lowering)
     return symbols
 
@@ -116,6 +121,7 @@ def bufferize(lowering: Lowering) -> None:
     """Frees buffers early where upstream's analysis is sound. The end of the call frees all others."""
     lowering.passes("Bufferize", _BUFFERIZE)
     lowering.refuse([op for op in lowering.find() if _has_tensors(op)])
+    schedule.on_new_buffers(lowering)
     if lowering.find("async."):
         return
     before = source.copy(lowering.module)

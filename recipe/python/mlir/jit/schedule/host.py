@@ -1,0 +1,25 @@
+"""The vector registers of the processor that the JIT compiles for."""
+
+import ctypes
+import platform
+from dataclasses import dataclass
+from functools import cache
+
+from mlir._mlir_libs import _mlirExecutionEngine
+
+
+@dataclass(frozen=True)
+class Registers:
+    bits: int
+    count: int
+
+
+@cache
+def registers() -> Registers:
+    if platform.machine() in ("aarch64", "arm64"):
+        return Registers(128, 32)
+    # The JIT's own LLVM is asked, so that the schedule and the instructions agree.
+    query = ctypes.CDLL(_mlirExecutionEngine.__file__).LLVMGetHostCPUFeatures
+    query.restype = ctypes.c_char_p
+    features = query().split(b",")
+    return Registers(512, 32) if b"+avx512f" in features else Registers(256 if b"+avx" in features else 128, 16)

@@ -67,7 +67,7 @@ def replace(op: ir.Operation, values: Sequence[ir.Value]) -> None:
 
 
 def insert(
-    before: ir.Operation, name: str, operands: Sequence[ir.Value], *results: ir.Type, **attributes: object
+    before: ir.Operation, name: str, operands: Sequence[ir.Value], /, *results: ir.Type, **attributes: object
 ) -> ir.Operation:
     """A new op with the location of the one that it precedes."""
     where = ir.InsertionPoint(before)
@@ -78,13 +78,10 @@ def call(before: ir.Operation, name: str, operands: Sequence[ir.Value], *results
     return insert(before, "func.call", operands, *results, callee=ir.FlatSymbolRefAttr.get(name))
 
 
-def splice(before: ir.Operation, text: str, symbols: str = "", /, **values: ir.Value) -> list[ir.Value]:
-    """Inserts the ops of `text`, in which `%name` is `values[name]`. Gives the results of the last one.
-
-    `symbols` declares those that the ops name.
-    """
+def splice(before: ir.Operation, text: str, **values: ir.Value) -> list[ir.Value]:
+    """Inserts the ops of `text`, in which `%name` is `values[name]`. Gives the results of the last one."""
     parameters = ", ".join(f"%{name}: {value.type}" for name, value in values.items())
-    scratch = ir.Module.parse(f"func.func @scratch({parameters}) {{\n{text}\nreturn }}\n{symbols}")
+    scratch = ir.Module.parse(f"func.func @scratch({parameters}) {{\n{text}\nreturn }}")
     block = body(children(scratch.body)[0])
     for argument, value in zip(block.arguments, values.values(), strict=True):
         argument.replace_all_uses_with(value)

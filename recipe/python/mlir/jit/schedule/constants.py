@@ -4,7 +4,7 @@ import math
 
 from mlir import ir
 
-from ..editing import body, captures, children, clone, link, producer, splice, users, walk
+from ..editing import body, captures, children, clone, insert, link, producer, splice, users, walk
 from ..entries import PREPARE
 from ..signature import public_functions
 
@@ -74,18 +74,40 @@ def _move(module: ir.Module, stored: list[ir.Value], origins: dict[ir.Value, int
             ops.append(op)
     copies: dict[ir.Value, ir.Value] = {}
     for op in reversed(ops):
-        clone(op, end, copies)
+        if op.name == "arith.constant" and origins[op.result]:
+            # Or the fusion pass would transpose the literal itself, which takes it seconds.
+            copies[op.result] = _load(end, _declare(module, op.result.type, op.attributes["value"]))
+        else:
+            clone(op, end, copies)
     for value in stored:
-        name, tensor = f"jit.constant{len(module.body.operations)}", value.type
-        buffer = ir.MemRefType.get(tensor.shape, tensor.element_type)
-        link(module, f'memref.global "private" @{name} : {buffer} = uninitialized {{alignment = 64}}')
-        declaration = f'memref.global "private" @{name} : {buffer} = uninitialized'
-        address = f"%buffer = memref.get_global @{name} : {buffer}\n"
-        store = f"bufferization.materialize_in_destination %x in writable %buffer : ({tensor}, {buffer}) -> ()"
-        splice(end, address + store, declaration, x=copies[value])
-        load = f"bufferization.to_tensor %buffer restrict : {buffer} to {tensor}"
-        value.replace_all_uses_with(splice(producer(value), address + load, declaration)[0])
+        buffer = _declare(module, value.type)
+        store = f"bufferization.materialize_in_destination %x in writable %y : ({value.type}, {buffer[1]}) -> ()"
+        splice(end, store, x=copies[value], y=_address(end, buffer))
+        value.replace_all_uses_with(_load(producer(value), buffer))
     # Those with an assertion would not go by themselves.
     for op in ops:
         if not any(users(result) for result in op.results):
             op.erase()
+
+
+def _declare(module: ir.Module, tensor: ir.Type, literal: ir.Attribute | None = None) -> tuple[str, ir.Type]:
+    name, type = f"jit.constant{len(module.body.operations)}", ir.MemRefType.get(tensor.shape, tensor.element_type)
+    attributes = {
+        "sym_name": ir.StringAttr.get(name),
+        "sym_visibility": ir.StringAttr.get("private"),
+        "type": ir.TypeAttr.get(type),
+        "alignment": ir.IntegerAttr.get(ir.IntegerType.get_signless(64), 64),
+        "initial_value": ir.UnitAttr.get() if literal is None else literal,
+    }
+    attributes |= {} if literal is None else {"constant": ir.UnitAttr.get()}
+    ir.Operation.create("memref.global", attributes=attributes, ip=ir.InsertionPoint(module.body))
+    return name, type
+
+
+def _address(before: ir.Operation, buffer: tuple[str, ir.Type]) -> ir.Value:
+    return insert(before, "memref.get_global", [], buffer[1], name=ir.FlatSymbolRefAttr.get(buffer[0])).result
+
+
+def _load(before: ir.Operation, buffer: tuple[str, ir.Type]) -> ir.Value:
+    tensor = ir.RankedTensorType.get(buffer[1].shape, buffer[1].element_type)
+    return insert(before, "bufferization.to_tensor", [_address(before, buffer)], tensor, restrict=ir.UnitAttr.get()).result

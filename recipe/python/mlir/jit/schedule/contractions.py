@@ -97,9 +97,10 @@ class _Writer:
         sizes = {f"s{n}": self.size(value, n) for n in axes}
         lines = [f"%count = affine.apply affine_map<()[n] -> (n ceildiv {width})>()[%s{axis}]"]
         if size is None or size % width:
+            rest = "%rest" if size is None else str(-size % width)
             lines.append(f"""%zero = arith.constant {"0" if self.element == "i32" else "0.0"} : {self.element}
               %rest = affine.apply affine_map<()[n] -> ((n ceildiv {width}) * {width} - n)>()[%s{axis}]
-              %padded = tensor.pad %x low{[0] * len(shape)} high[{", ".join("%rest" if n == axis else "0" for n in axes)}] {{
+              %padded = tensor.pad %x low{[0] * len(shape)} high[{", ".join(rest if n == axis else "0" for n in axes)}] {{
                 ^bb0({", ".join(f"%i{n}: index" for n in axes)}): tensor.yield %zero : {self.element}
               }} : {value.type} to {padded}""")
         groups = [[n] if n < axis else [n, n + 1] if n == axis else [n + 1] for n in axes]

@@ -92,7 +92,7 @@ def outline(module: ir.Module) -> None:
             continue
         used = captures(op)
         literals = [source for source in map(producer, used) if source is not None and source.name == "arith.constant"]
-        values = [value for value in used if producer(value) not in literals]
+        values = [value for value in used if all(value != literal.result for literal in literals)]
         buffers = [value for value in values if isinstance(value.type, ir.MemRefType | ir.UnrankedMemRefType)]
         parameters = ", ".join(
             f"%v{n}: {value.type}" + " {llvm.noalias}" * (value in op.opview.outputs and _is_alone(value, buffers))

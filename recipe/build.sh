@@ -37,34 +37,28 @@ compile() {
   ninja -j "$CPU_COUNT" -C "$@"
 }
 
-if [[ ${CONDA_BUILD_CROSS_COMPILATION:-0} == 1 ]]; then
-  # Nothing built for the target runs here: the generators are built for this
-  # machine first, and the hot code gets ThinLTO with no profile.
-  CC=$CC_FOR_BUILD CXX=$CXX_FOR_BUILD CFLAGS='' CXXFLAGS='' LDFLAGS="-Wl,-rpath,$BUILD_PREFIX/lib" \
-    cmake -S mlir -B native -G Ninja -C feedstock/options.cmake \
-    -DCMAKE_BUILD_TYPE=Release -DCMAKE_PREFIX_PATH="$BUILD_PREFIX" -DLLVM_DIR="$BUILD_PREFIX/lib/cmake/llvm"
-  compile native mlir-tblgen mlir-linalg-ods-yaml-gen
-  configure -DMLIR_TABLEGEN="$SRC_DIR/native/bin/mlir-tblgen" \
-    -DMLIR_LINALG_ODS_YAML_GEN="$SRC_DIR/native/bin/mlir-linalg-ods-yaml-gen"
-else
-  # Instrumented generators run during the build; their counts are not wanted.
-  export LLVM_PROFILE_FILE=/dev/null
-  echo "-- stage: compiling, with the hot code instrumented"
-  configure -DFEEDSTOCK_PROFILE=generate
-  compile build mlir-opt mlir-linalg-ods-yaml-gen
-  echo "-- stage: training"
-  bash "$RECIPE_DIR/train.sh" build "$SRC_DIR/mlir.profdata"
-  mkdir -p native/bin
-  cp build/bin/mlir-linalg-ods-yaml-gen native/bin/
-  configure -DFEEDSTOCK_PROFILE="$SRC_DIR/mlir.profdata" \
-    -DMLIR_LINALG_ODS_YAML_GEN="$SRC_DIR/native/bin/mlir-linalg-ods-yaml-gen"
-fi
+# Instrumented generators run during the build; their counts are not wanted.
+export LLVM_PROFILE_FILE=/dev/null
+echo "-- stage: compiling, with the hot code instrumented"
+configure -DFEEDSTOCK_PROFILE=generate
+compile build mlir-opt mlir-linalg-ods-yaml-gen
+echo "-- stage: training"
+bash "$RECIPE_DIR/train.sh" build "$SRC_DIR/mlir.profdata"
+mkdir -p native/bin
+cp build/bin/mlir-linalg-ods-yaml-gen native/bin/
+configure -DFEEDSTOCK_PROFILE="$SRC_DIR/mlir.profdata" \
+  -DMLIR_LINALG_ODS_YAML_GEN="$SRC_DIR/native/bin/mlir-linalg-ods-yaml-gen"
 echo "-- stage: compiling the optimised hot code, the JIT, the C API and the tools"
 compile build feedstock-ship
 
 for component in feedstock mlir-headers mlir-python-sources; do
   cmake --install build --prefix "$SRC_DIR/stage" --component "$component" --strip
 done
+if [[ $target_platform == linux-* ]]; then
+  for file in stage/lib/libMLIR*.so.*; do
+    bash "$RECIPE_DIR/name_frames.sh" "build/${file#stage/}" "$file"
+  done
+fi
 mkdir -p stage/share/licenses/mlir
 cp mlir/LICENSE.TXT stage/share/licenses/mlir/
 cp -RP stage/. "$PREFIX/"

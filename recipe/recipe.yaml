@@ -54,6 +54,7 @@ outputs:
         - cmake
         - ninja
         - patch
+        - xz
         - compiler-rt ${{ cxx_compiler_version }}.*
         - llvm-tools ${{ cxx_compiler_version }}.*
         # With a version, so that MLIR is not compiled once per Python.

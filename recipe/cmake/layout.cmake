@@ -28,17 +28,19 @@ function(_feedstock_link_shared_libraries)
   _feedstock_relink(MLIRExecutionEngineShared MLIR LLVM)
 
   if(APPLE)
-    return() # Two-level namespaces already bind each symbol to its library.
+    # Two-level namespaces bind a strong symbol to its library. dyld still merges
+    # weak ones, such as template instances, across libraries; no flag here stops that.
+    return()
   endif()
   # Versions and -Bsymbolic-functions keep a foreign LLVM in the global scope
-  # from supplying our template instances. Folding is safe because a TypeID is
-  # the address of writable data, never of a function.
+  # from supplying our template instances. Only functions whose addresses are
+  # never taken are folded: DialectRegistry uses an address as an identity.
   set(script "${CMAKE_BINARY_DIR}/symbols.map")
   file(CONFIGURE OUTPUT "${script}"
     CONTENT "MLIR_${LLVM_VERSION_MAJOR}.${LLVM_VERSION_MINOR} { global: *; };\n")
   foreach(target MLIR MLIRExecutionEngineShared MLIR-C)
     target_link_options(${target} PRIVATE
-      "LINKER:--version-script=${script},-Bsymbolic-functions,--icf=all")
+      "LINKER:--version-script=${script},-Bsymbolic-functions,--icf=safe")
   endforeach()
 endfunction()
 

@@ -1,39 +1,95 @@
 """Upstream's own suites, on the installed packages."""
 
 import collections
-import json
+import functools
 import re
-import shutil
 
 import pytest
 
-from support import PROGRAMS
+from channel.excuses import CRASHES, FAILED, PASSED, Excuses
+from channel.lit_report import run_lit
 
-# lit itself reports tests for other hardware as unsupported. All others run, and may fail only by saying this.
-EXCUSES = {
-    "needs the test dialect": re.compile(r"No module named '[\w.]*(python_test|PythonTest)"),
-    "needs a test pass": re.compile(
-        r"Unknown command line argument '--?test-|'test-[\w-]+' does not refer to a registered pass"
-    ),
-}
-
-
-def outcome(test):
-    if test["code"] in ("PASS", "UNSUPPORTED", "XFAIL"):
-        return test["code"].lower()
-    return next((reason for reason, pattern in EXCUSES.items() if pattern.search(test["output"])), "failed")
+# The files that must pass whole. "others" is every folder of test/ that is not named here.
+SUITES = {"python": 85, "mlir-runner": 18, "Integration": 149, "CAPI": 13, "others": 1479}
+# Unit and the other examples test programs that only upstream's build tree has.
+PARTS = {"Unit": [], "Examples": ["Examples/mlir-opt", "Examples/transform/Ch1", "Examples/transform/ChH"]}
+# Where a FileCheck directive or an expected diagnostic was not met.
+UNMET = re.compile(r"^.*:\d+:\d+: error: (?:[\w-]+: |expected \w+ \".*was not produced).*")
 
 
-@pytest.mark.parametrize(("suite", "at_least"), [("python", 85), ("mlir-runner", 18), ("Integration", 149)])
-def test_suite(developer, upstream, tmp_path, capsys, suite, at_least):
-    shutil.copy(PROGRAMS / "lit.site.cfg.py", tmp_path)
-    developer.python(
-        *(upstream / "llvm/utils/lit/lit.py", "--succinct", "--ignore-fail", f"-Dsource={upstream}"),
-        *("-o", tmp_path / "results.json", tmp_path / suite),
-    )
-    results = json.loads((tmp_path / "results.json").read_text())["tests"]
-    counts = collections.Counter(map(outcome, results))
+def folders(suite, upstream):
+    if suite != "others":
+        return [suite]
+    names = sorted(path.name for path in (upstream / "mlir/test").iterdir() if path.is_dir())
+    return [part for name in names if name not in SUITES for part in PARTS.get(name, [name])]
+
+
+@pytest.fixture(scope="module")
+def lit(developer, upstream, tmp_path_factory):
+    # Some tests read LLVM's TableGen files from the source tree, which is cut down to MLIR.
+    headers = upstream / "llvm/include"
+    headers.symlink_to(developer.prefix / "include")
+    yield lambda paths, *options: run_lit(developer, upstream, tmp_path_factory.mktemp("lit"), paths, *options)
+    headers.unlink()
+
+
+@pytest.fixture(scope="module")
+def results(lit, upstream):
+    """Runs a suite, once for all the tests that ask."""
+    return functools.cache(lambda suite: lit(folders(suite, upstream)))
+
+
+@pytest.mark.parametrize("suite", SUITES)
+def test_suite(results, upstream, capsys, suite):
+    excuses, lines, failures = Excuses(upstream), collections.Counter(), []
+    files = results(suite)
+    for file in files:
+        if file.code in ("PASS", "FAIL"):
+            for line, verdict in zip(file.lines, excuses.verdicts(file), strict=True):
+                lines[verdict] += 1
+                if verdict == FAILED:
+                    failures.append(f"{file.name}, {line.where}, failed with no excuse:\n{line.describe()}")
+        elif file.code not in ("UNSUPPORTED", "XFAIL"):
+            failures.append(f"{file.name} is {file.code}: {file.output}")
+
+    codes = collections.Counter(file.code for file in files)
     with capsys.disabled():
-        print(f"\nupstream's {suite}: {dict(counts)}")
-    assert not counts["failed"], "\n".join(t["name"] + t["output"][-1500:] for t in results if outcome(t) == "failed")
-    assert counts["pass"] >= at_least
+        print(f"\nupstream's {suite}: {codes['PASS']} of {len(files)} files pass, {codes['UNSUPPORTED']} unsupported")
+        print("  RUN lines: " + ", ".join(f"{verdict}: {count}" for verdict, count in lines.most_common()))
+    if failures:
+        pytest.fail("\n\n".join(failures), pytrace=False)
+    assert codes["PASS"] >= SUITES[suite]
+
+
+def behaviour(line):
+    """The exit status of each command, and the checks that were not met."""
+    unmet = {found[0] for step in line.steps for error in step.errors if (found := UNMET.match(error))}
+    return [step.status for step in line.steps], sorted(unmet)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("suite", ["mlir-runner", "Integration", "others"])
+def test_conda_forges_mlir_opt_does_the_same(results, lit, stock, capsys, suite):
+    """Only mlir-opt is exchanged. Excused lines count too: most cases of a split file still run."""
+    tool = stock.prefix / "bin/mlir-opt"
+    ours = {file.name: file for file in results(suite) if any("/bin/mlir-opt" in line.command for line in file.lines)}
+    theirs = {file.name: file for file in lit(ours, f"-Dmlir-opt={tool}")}
+    assert theirs.keys() == ours.keys()
+
+    compared, differences = collections.Counter(), []
+    for name, file in ours.items():
+        for our, their in zip(file.lines, theirs[name].lines, strict=True):
+            assert ("/bin/mlir-opt" in our.command) == (str(tool) in their.command), their.command
+            if name in CRASHES and CRASHES[name] in our.command:
+                continue  # Undefined behaviour, which two compilers need not share.
+            compared[FAILED if our.status else PASSED] += 1
+            if behaviour(our) != behaviour(their):
+                differences.append(
+                    f"{name}, {our.where}, differs in its exit statuses or unmet checks:\n"
+                    f"ours {behaviour(our)}\n{our.describe()}\nconda-forge's {behaviour(their)}\n{their.describe()}"
+                )
+    with capsys.disabled():
+        print(f"\nupstream's {suite}: compared {compared[PASSED]} RUN lines that pass, {compared[FAILED]} that do not")
+    if differences:
+        pytest.fail("\n\n".join(differences), pytrace=False)
+    assert compared[PASSED]

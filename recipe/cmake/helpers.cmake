@@ -8,7 +8,7 @@ function(feedstock_helpers)
     OUTPUT_VARIABLE names COMMAND_ERROR_IS_FATAL ANY)
   string(REPLACE "\n" ";" names "${names}")
   # Arithmetic is named after its operands' machine modes.
-  list(FILTER names INCLUDE REGEX "^_?__([a-z]+([sdt]i|[hbsdxt]f|[sdxt]c)[2-4]?|u?divmod.i4|emutls_get_address)$")
+  list(FILTER names INCLUDE REGEX "^_?__([a-z]+([sdt]i|[hbsdxt]f|[sdxt]c)[2-4]?|gnu_[fh]2[fh]_ieee|emutls_get_address)$")
   list(REMOVE_DUPLICATES names)
   if(NOT names MATCHES "__divti3")
     message(FATAL_ERROR "${archive} lacks the compiler's helper functions")

@@ -1,7 +1,7 @@
 """Refuse to load into a process where another LLVM or MLIR would corrupt ours.
 
 This runs before our libraries are loaded, and asks glibc's loader what they would be
-bound to. macOS binds each symbol to a named library, so it is not checked.
+bound to. macOS is not checked, although dyld too merges weak symbols across libraries.
 """
 
 import ctypes
@@ -9,6 +9,7 @@ import os
 import sys
 from collections.abc import Iterator
 
+_SWITCH = "MLIR_SKIP_LIBRARY_CHECK"
 _STB_GNU_UNIQUE = 10
 _RTLD_DL_SYMENT = 1
 _SMALLEST_LLVM = 1 << 20  # bytes
@@ -71,7 +72,7 @@ class _Loader:
         return os.fsdecode(place.file), bool(entry) and entry.contents.info >> 4 == _STB_GNU_UNIQUE
 
 
-def _conflicts(lib: str) -> Iterator[tuple[str, str, str]]:
+def _conflicts(lib: str, version: str) -> Iterator[tuple[str, str, str]]:
     """Each foreign file that would break the libraries in `lib`, why, and a way out."""
 
     def twin(path: str) -> str:
@@ -83,7 +84,6 @@ def _conflicts(lib: str) -> Iterator[tuple[str, str, str]]:
         return not os.path.exists(ours) or os.path.getsize(ours) != os.path.getsize(path)
 
     loader = _Loader()
-    version = os.readlink(os.path.join(os.path.dirname(__file__), "libMLIRPythonCAPI.so")).rpartition(".so")[2]
     our_llvm = "libLLVM.so" + version
     same_llvm = "Use a build of the package that loaded it which links this environment's " + our_llvm
     for path in loader.files():
@@ -107,15 +107,19 @@ def _conflicts(lib: str) -> Iterator[tuple[str, str, str]]:
 
 
 def _check() -> None:
-    capi = os.path.realpath(os.path.join(os.path.dirname(__file__), "libMLIRPythonCAPI.so"))
-    for path, reason, way_out in _conflicts(os.path.dirname(capi)):
+    # Neither comes from a link's target: a copy of the prefix may have files in place of links.
+    here = os.path.realpath(os.path.dirname(__file__))
+    lib = os.path.normpath(os.path.join(here, "../../../.."))
+    version = next(name for name in os.listdir(here) if name.startswith("libMLIR-C.so.")).removeprefix("libMLIR-C.so")
+    for path, reason, way_out in _conflicts(lib, version):
         raise ImportError(
             f"mlir cannot be loaded into this process: {os.path.realpath(path)} {reason}.\n"
             f"{way_out}, or run it and mlir in separate processes. "
-            "`mlir-linkcheck --import MODULE...` shows what loads it.",
+            "`mlir-linkcheck --import MODULE...` shows what loads it, "
+            f"and {_SWITCH}=1 turns this check off.",
             path=path,
         )
 
 
-if sys.platform == "linux":
+if sys.platform == "linux" and os.environ.get(_SWITCH, "") in ("", "0"):
     _check()

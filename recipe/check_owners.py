@@ -1,5 +1,6 @@
 """check_owners.py RECIPE LISTING: fail unless exactly one output claims each installed file."""
 
+import re
 import sys
 from collections.abc import Iterable, Mapping
 from pathlib import Path
@@ -9,11 +10,20 @@ import yaml
 from wcmatch import glob
 
 
+def _claim(files: list[str] | Mapping[str, list[str]], context: Mapping[str, Any]) -> glob.WcMatcher[str]:
+    """An output's `build.files`. A pattern may name a variable of the context."""
+
+    def expand(patterns: Iterable[str]) -> list[str]:
+        return [re.sub(r"\$\{\{ (\w+) }}", lambda name: str(context[name[1]]), pattern) for pattern in patterns]
+
+    lists = {"include": files} if isinstance(files, list) else files
+    include, exclude = expand(lists["include"]), expand(lists.get("exclude", ()))
+    return glob.compile(include, exclude=exclude, flags=glob.BRACE | glob.GLOBSTAR | glob.DOTGLOB)
+
+
 def faults(recipe: Mapping[str, Any], installed: Iterable[str]) -> list[str]:
     claims = {
-        output["package"]["name"]: glob.compile(
-            output["build"]["files"], flags=glob.BRACE | glob.GLOBSTAR | glob.DOTGLOB
-        )
+        output["package"]["name"]: _claim(output["build"]["files"], recipe["context"])
         for output in recipe["outputs"]
         if "inherit" in output
     }

@@ -17,6 +17,8 @@ context:
   build_string: split_${{ build_number }}
   # Where ccache, ThinLTO and training keep their results; unset, nothing is kept.
   build_cache: ${{ env.get("MLIR_BUILD_CACHE", default="") }}
+  # Runtime libraries that need a GPU's driver, and so stay out of the common packages.
+  gpu_runtimes: lib/libmlir_{cuda,vulkan}_runtime.*
 
 recipe:
   name: mlir-split
@@ -30,7 +32,8 @@ build:
     overlinking_behavior: error
 
 outputs:
-  # The one compile. Each output that inherits it picks its files.
+  # The one compile. Each output that inherits it picks its files. rattler-build gives
+  # such an output neither the top level's build number nor its tests.
   - staging:
       name: mlir-compile
     source:
@@ -60,12 +63,6 @@ outputs:
         - python 3.12.*
         - if: linux
           then: lld ${{ cxx_compiler_version }}.*
-        - if: build_platform != target_platform
-          then:
-            - llvmdev ==${{ version }}
-            - libxml2-devel
-            - zlib
-            - zstd
       host:
         - llvmdev ==${{ version }}
         # LLVM's CMake package looks for these.
@@ -77,13 +74,17 @@ outputs:
       name: libmlir-runtime${{ major }}
     inherit: {from: mlir-compile, run_exports: false}
     build:
+      number: ${{ build_number }}
       string: ${{ build_string }}
       # Every other package needs this one, so it checks the compile for all.
       script:
         - python "$RECIPE_DIR/inputs_digest.py" inputs.sha256
         - python "$RECIPE_DIR/check_owners.py" "$RECIPE_DIR/recipe.yaml" installed.txt
       files:
-        - lib/libmlir_*.{so.*,*.dylib}
+        include:
+          - lib/libmlir_*.{so.*,*.dylib}
+        exclude:
+          - ${{ gpu_runtimes }}
     requirements:
       build:
         - ${{ compiler("c") }}
@@ -95,15 +96,12 @@ outputs:
       run_constraints:
         # conda-forge's package of this name has the same files.
         - libmlir${{ major }} ==${{ version }} ${{ build_string }}
+      run_exports:
+        - ${{ pin_subpackage("libmlir-runtime" ~ major, upper_bound="x.x") }}
     tests:
-      - script: bash tests/alone.sh
-        files:
-          recipe: [tests/alone.sh, tests/load.py]
-        requirements:
-          build: [mlir-linkcheck]
+      - {script: tests/alone.py, requirements: {build: [mlir-linkcheck]}}
       - script: bash tests/libmlir-runtime/run.sh
-        files:
-          recipe: [tests/libmlir-runtime/]
+        files: {recipe: [tests/libmlir-runtime/]}
         requirements:
           run:
             - mlir-tools ==${{ version }} ${{ build_string }}
@@ -114,6 +112,7 @@ outputs:
       name: libmlir${{ major }}
     inherit: {from: mlir-compile, run_exports: false}
     build:
+      number: ${{ build_number }}
       string: ${{ build_string }}
       files:
         - lib/libMLIR.{so.*,*.dylib}
@@ -127,15 +126,12 @@ outputs:
         - ${{ pin_compatible("libllvm" ~ major, upper_bound="x.x") }}
         # Users of conda-forge's package of this name expect the runtime libraries.
         - ${{ pin_subpackage("libmlir-runtime" ~ major, exact=True) }}
+      run_exports:
+        - ${{ pin_subpackage("libmlir" ~ major, upper_bound="x.x") }}
     tests:
-      - script: bash tests/alone.sh
-        files:
-          recipe: [tests/alone.sh, tests/load.py]
-        requirements:
-          build: [mlir-linkcheck]
+      - {script: tests/alone.py, requirements: {build: [mlir-linkcheck]}}
       - script: bash tests/common/run_cpp.sh tests/libmlir/lower.cpp
-        files:
-          recipe: [tests/libmlir/, tests/common/]
+        files: {recipe: [tests/libmlir/, tests/common/]}
         requirements:
           run:
             - ${{ compiler("cxx") }}
@@ -148,6 +144,7 @@ outputs:
       name: libmlir-execution-engine${{ major }}
     inherit: {from: mlir-compile, run_exports: false}
     build:
+      number: ${{ build_number }}
       string: ${{ build_string }}
       files:
         - lib/libMLIRExecutionEngineShared.{so.*,*.dylib}
@@ -164,15 +161,12 @@ outputs:
       run_constraints:
         # conda-forge's `mlir` has the same file.
         - mlir ==${{ version }} ${{ build_string }}
+      run_exports:
+        - ${{ pin_subpackage("libmlir-execution-engine" ~ major, upper_bound="x.x") }}
     tests:
-      - script: bash tests/alone.sh
-        files:
-          recipe: [tests/alone.sh, tests/load.py]
-        requirements:
-          build: [mlir-linkcheck]
+      - {script: tests/alone.py, requirements: {build: [mlir-linkcheck]}}
       - script: bash tests/common/run_cpp.sh tests/libmlir-execution-engine/jit.cpp
-        files:
-          recipe: [tests/libmlir-execution-engine/, tests/common/]
+        files: {recipe: [tests/libmlir-execution-engine/, tests/common/]}
         requirements:
           run:
             - ${{ compiler("cxx") }}
@@ -185,6 +179,7 @@ outputs:
       name: libmlir-c${{ major }}
     inherit: {from: mlir-compile, run_exports: false}
     build:
+      number: ${{ build_number }}
       string: ${{ build_string }}
       files:
         - lib/libMLIR-C.{so.*,*.dylib}
@@ -200,15 +195,12 @@ outputs:
         - ${{ pin_compatible("libllvm" ~ major, upper_bound="x.x") }}
         - ${{ pin_subpackage("libmlir" ~ major, exact=True) }}
         - ${{ pin_subpackage("libmlir-execution-engine" ~ major, exact=True) }}
+      run_exports:
+        - ${{ pin_subpackage("libmlir-c" ~ major, upper_bound="x.x") }}
     tests:
-      - script: bash tests/alone.sh
-        files:
-          recipe: [tests/alone.sh, tests/load.py]
-        requirements:
-          build: [mlir-linkcheck]
+      - {script: tests/alone.py, requirements: {build: [mlir-linkcheck]}}
       - script: bash tests/libmlir-c/run.sh
-        files:
-          recipe: [tests/libmlir-c/, tests/common/]
+        files: {recipe: [tests/libmlir-c/, tests/common/]}
         requirements:
           run:
             - ${{ compiler("c") }}
@@ -221,10 +213,15 @@ outputs:
       name: libmlir
     inherit: {from: mlir-compile, run_exports: false}
     build:
+      number: ${{ build_number }}
       string: ${{ build_string }}
       files:
-        - lib/lib{MLIR,MLIRExecutionEngineShared,MLIR-C}.{so,dylib}
-        - lib/libmlir_*_{utils,runtime,stubs}.{so,dylib}
+        include:
+          - lib/lib{MLIR,MLIRExecutionEngineShared,MLIR-C}.{so,dylib}
+          # On macOS, a versioned name has a digit before the suffix.
+          - lib/libmlir_*[a-z].{so,dylib}
+        exclude:
+          - ${{ gpu_runtimes }}
     requirements:
       run:
         - ${{ pin_subpackage("libmlir-runtime" ~ major, exact=True) }}
@@ -239,16 +236,10 @@ outputs:
         - ${{ pin_subpackage("libmlir-execution-engine" ~ major, upper_bound="x.x") }}
         - ${{ pin_subpackage("libmlir-c" ~ major, upper_bound="x.x") }}
     tests:
-      - script: bash tests/alone.sh
-        files:
-          recipe: [tests/alone.sh, tests/load.py]
-        requirements:
-          build: [mlir-linkcheck]
+      - {script: tests/alone.py, requirements: {build: [mlir-linkcheck]}}
       - script: python tests/libmlir-links/jit.py
-        files:
-          recipe: [tests/libmlir-links/]
-        requirements:
-          build: [python]
+        files: {recipe: [tests/libmlir-links/]}
+        requirements: {build: [python]}
     about:
       summary: Unversioned links to MLIR's shared libraries
 
@@ -256,6 +247,7 @@ outputs:
       name: mlir-tools
     inherit: {from: mlir-compile, run_exports: false}
     build:
+      number: ${{ build_number }}
       string: ${{ build_string }}
       files:
         - bin/mlir-{opt,translate,runner,query,reduce,rewrite}
@@ -276,14 +268,9 @@ outputs:
       run_constraints:
         - mlir ==${{ version }} ${{ build_string }}
     tests:
-      - script: bash tests/alone.sh
-        files:
-          recipe: [tests/alone.sh, tests/load.py]
-        requirements:
-          build: [mlir-linkcheck]
+      - {script: tests/alone.py, requirements: {build: [mlir-linkcheck]}}
       - script: bash tests/mlir-tools/run.sh
-        files:
-          recipe: [tests/mlir-tools/, tests/common/]
+        files: {recipe: [tests/mlir-tools/, tests/common/]}
     about:
       summary: mlir-opt, mlir-translate, mlir-runner, the language servers and the other tools
 
@@ -291,6 +278,7 @@ outputs:
       name: mlir
     inherit: {from: mlir-compile, run_exports: false}
     build:
+      number: ${{ build_number }}
       string: ${{ build_string }}
       files:
         - bin/mlir-tblgen
@@ -329,14 +317,9 @@ outputs:
             not_exists:
               - lib/libMLIR{IR,Support,ExecutionEngine,CAPIIR}.a
               - lib/*Test*
-      - script: bash tests/alone.sh
-        files:
-          recipe: [tests/alone.sh, tests/load.py]
-        requirements:
-          build: [mlir-linkcheck]
+      - {script: tests/alone.py, requirements: {build: [mlir-linkcheck]}}
       - script: bash tests/mlir/run.sh
-        files:
-          recipe: [tests/mlir/, tests/common/, tests/libmlir-execution-engine/jit.cpp]
+        files: {recipe: [tests/mlir/, tests/common/, tests/libmlir-execution-engine/jit.cpp]}
         requirements:
           run:
             - ${{ compiler("cxx") }}
@@ -350,6 +333,10 @@ outputs:
   # One build per Python, from the sources that `mlir` installs.
   - package:
       name: mlir-python
+    # What the script reads. Named here, an edit to them rebuilds this package alone.
+    source:
+      - {path: bindings, target_directory: bindings}
+      - {path: python, target_directory: python}
     build:
       string: py${{ python | version_to_buildstring }}_${{ build_string }}
       script:
@@ -366,10 +353,6 @@ outputs:
         - ninja
         - if: linux
           then: lld ${{ cxx_compiler_version }}.*
-        - if: build_platform != target_platform
-          then:
-            - python
-            - cross-python_${{ target_platform }}
       host:
         - python
         # Later versions break upstream's tests.
@@ -401,16 +384,10 @@ outputs:
               - "**/site-packages/mlir/py.typed"
             not_exists:
               - "**/libMLIRPythonCAPI.*.*"
-      - script: bash tests/alone.sh
-        files:
-          recipe: [tests/alone.sh, tests/load.py]
-        requirements:
-          build: [mlir-linkcheck]
+      - {script: tests/alone.py, requirements: {build: [mlir-linkcheck]}}
       - script: pytest -p no:cacheprovider tests/mlir-python
-        files:
-          recipe: [tests/mlir-python/]
-        requirements:
-          run: [mlir-linkcheck, pip, pytest]
+        files: {recipe: [tests/mlir-python/]}
+        requirements: {run: [mlir-linkcheck, pip, pytest]}
     about:
       summary: MLIR's Python bindings, with the JIT
 
@@ -431,20 +408,20 @@ outputs:
         from_package: [mlir]
     tests:
       - script: python tests/mlir-python/harness.py
-        files:
-          recipe: [tests/mlir-python/harness.py]
+        files: {recipe: [tests/mlir-python/harness.py]}
     about:
       summary: conda-forge's name for mlir-python together with mlir
 
   - package:
       name: mlir-linkcheck
       # Its own, as in linkcheck/pyproject.toml: it checks any version of LLVM.
-      version: "1.0.0"
+      version: "1.1.0"
     source:
       path: linkcheck
     build:
       noarch: python
-      string: py_${{ build_number }}
+      # With MLIR's version, since the build number starts again at each.
+      string: py_${{ version }}_${{ build_number }}
       script: python -m pip install . --no-deps --no-build-isolation
       python:
         entry_points:
@@ -460,8 +437,7 @@ outputs:
         - zstandard
     tests:
       - script: python tests/mlir-linkcheck/run.py
-        files:
-          recipe: [tests/mlir-linkcheck/]
+        files: {recipe: [tests/mlir-linkcheck/]}
     about:
       summary: Finds second copies of LLVM and MLIR in an environment, wheel or process
       license: BSD-3-Clause

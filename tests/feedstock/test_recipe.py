@@ -1,7 +1,9 @@
 import json
 import re
+import runpy
 import shutil
 import sys
+from pathlib import Path
 
 import check_owners
 import inputs_digest
@@ -9,17 +11,28 @@ import pytest
 import tomllib
 import yaml
 
+from feedstock.outputs import plan
+from feedstock.recipe import Recipe
 from support import MAJOR, RECIPE, ROOT, VERSION, run
 
 CONFIGS = sorted((ROOT / ".ci_support").glob("*.yaml"))
 TEXT = (RECIPE.folder / "recipe.yaml").read_text()
 
 
-def render(folder, config=ROOT / ".ci_support/linux_64_.yaml", build_platform="linux-64"):
+def render_whole(folder, config=ROOT / ".ci_support/linux_64_.yaml"):
     (target,) = yaml.safe_load(config.read_text())["target_platform"]
-    platforms = "--target-platform", target, "--build-platform", build_platform
+    platforms = "--target-platform", target, "--build-platform", target
     done = run("rattler-build", "build", "--render-only", "-r", folder, "-m", config, *platforms, cwd=folder.parent)
-    return [output["recipe"] for output in json.loads(done.stdout)]
+    return json.loads(done.stdout)
+
+
+def render(*arguments):
+    return [output["recipe"] for output in render_whole(*arguments)]
+
+
+@pytest.fixture(scope="module")
+def rendered(tmp_path_factory):
+    return render_whole(shutil.copytree(RECIPE.folder, tmp_path_factory.mktemp("rendered") / "recipe"))
 
 
 @pytest.fixture
@@ -33,7 +46,7 @@ def test_there_is_one_job_per_platform():
 
 @pytest.mark.parametrize("config", CONFIGS, ids=lambda config: config.stem)
 def test_each_config_renders_every_python_and_the_rest_once(config, copy):
-    outputs = render(copy, config, config.stem.split("_")[0] + "-64")
+    outputs = render(copy, config)
     once = [f"libmlir{part}{MAJOR}" for part in ("", "-c", "-execution-engine", "-runtime")]
     once += ["libmlir", "mlir", "mlir-tools", "mlir-linkcheck"]
     expected = once + 5 * ["mlir-python", "mlir-python-bindings"]
@@ -41,10 +54,73 @@ def test_each_config_renders_every_python_and_the_rest_once(config, copy):
     assert all(output["tests"] for output in outputs)
 
 
+def test_every_package_has_the_build_number(rendered):
+    assert {item["recipe"]["build"].get("number") for item in rendered} == {int(RECIPE.context["build_number"])}
+
+
+def test_every_package_with_binaries_is_tested_alone(rendered):
+    alone = {"script": "tests/alone.py", "requirements": {"build": ["mlir-linkcheck"]}}
+    without = {item["recipe"]["package"]["name"] for item in rendered if alone not in item["recipe"]["tests"]}
+    assert without == {"mlir-linkcheck", "mlir-python-bindings"}
+
+
+def test_each_versioned_library_exports_itself(rendered):
+    libraries = [item["recipe"] for item in rendered if item["recipe"]["package"]["name"].endswith(MAJOR)]
+    assert f"libmlir{MAJOR}" in [library["package"]["name"] for library in libraries]
+    for library in libraries:
+        (export,) = library["requirements"]["run_exports"]["weak"]
+        pin = export["pin_subpackage"]
+        assert (pin["name"], pin["upper_bound"]) == (library["package"]["name"], "x.x")
+
+
+def redone(before, after):
+    return {package.name.rsplit("-", 2)[0] for package in set(after) - set(before)}
+
+
+@pytest.mark.parametrize(
+    ("file", "packages"),
+    [
+        ("linkcheck/mlir_linkcheck/cli.py", {"mlir-linkcheck"}),
+        ("python/mlir/jit/__init__.py", {"mlir-python"}),
+        ("bindings/finish.py", {"mlir-python"}),
+        ("tests/mlir-python/test_new.py", {"mlir-python"}),
+        ("tests/mlir-python/harness.py", {"mlir-python", "mlir-python-bindings"}),
+        ("tests/mlir-tools/run.sh", {"mlir-tools"}),
+        ("check_owners.py", None),
+        ("toolchain.sh", None),
+    ],
+)
+def test_what_an_edited_file_makes_again(rendered, file, packages):
+    files = RECIPE.files()
+    before, after = plan(rendered, files, {}), plan(rendered, {**files, Path(file): b"edited"}, {})
+    assert redone(before, after) == (packages or redone([], before))
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "packages"),
+    [
+        ("- zstandard", "- zstandard >=0.20", {"mlir-linkcheck"}),
+        ("bash tests/mlir-tools/", "bash -x tests/mlir-tools/", {"mlir-tools"}),
+        (
+            "summary: mlir-opt,",
+            "summary: Tools such as mlir-opt,",
+            {"mlir-tools", "mlir", "mlir-python", "mlir-python-bindings"},
+        ),
+        ("- bin/mlir-tblgen", "- bin/*", None),
+    ],
+)
+def test_what_an_edit_to_the_recipe_makes_again(rendered, copy, old, new, packages):
+    (copy / "recipe.yaml").write_text(TEXT.replace(old, new))
+    before, after = plan(rendered, RECIPE.files(), {}), plan(render_whole(copy), Recipe(copy).files(), {})
+    assert redone(before, after) == (packages or redone([], before))
+
+
 def test_everything_follows_the_version(copy):
     assert TEXT.count(VERSION) == 1
     (copy / "recipe.yaml").write_text(TEXT.replace(VERSION, "22.1.0"))
     outputs = render(copy)
+    # The build number starts again, so a file name without the version would recur.
+    assert all("22.1.0" in output["package"]["version"] + output["build"]["string"] for output in outputs)
     assert "libmlir-c22" in {output["package"]["name"] for output in outputs}
     text = json.dumps(outputs)
     assert "llvm-project-22.1.0.src.tar.xz" in text
@@ -82,8 +158,31 @@ def test_a_file_needs_exactly_one_owner():
     files = [f"lib/{name}" for name in (*names, "libmlir_async_runtime.dylib")]
     assert check_owners.faults(recipe, files) == []
     assert check_owners.faults(recipe, ["bin/mlir-new"]) == ["bin/mlir-new is claimed by no package"]
-    recipe["outputs"][1]["build"]["files"].append("bin/*")
+    recipe["outputs"][1]["build"]["files"]["include"].append("bin/*")
     assert re.search(r"libmlir-runtime.* and mlir-tools", *check_owners.faults(recipe, ["bin/mlir-opt"]))
+
+
+@pytest.mark.parametrize("suffix", ["so", "so.9.1", "dylib", "9.1.dylib"])
+def test_the_common_packages_take_any_runtime_library_but_a_gpus(suffix):
+    recipe = yaml.safe_load(TEXT)
+    common = ("libmlir", "libmlir-runtime${{ major }}")
+    recipe["outputs"] = [output for output in recipe["outputs"] if output.get("package", {}).get("name") in common]
+    files = [f"lib/libmlir_{name}.{suffix}" for name in ("cuda_runtime", "vulkan_runtime", "apfloat_wrappers")]
+    assert check_owners.faults(recipe, files) == [f"{file} is claimed by no package" for file in files[:2]]
+
+
+def test_runtime_libs_follows_the_links(tmp_path):
+    names = ["float16_utils", "c_runner_utils", "runner_utils", "async_runtime"]
+    suffix, versioned = (".dylib", ".9.1.dylib") if sys.platform == "darwin" else (".so", ".so.9.1")
+    (tmp_path / "_mlir_libs").mkdir()
+    runtime_libs = runpy.run_path(shutil.copy(RECIPE.folder / "python/mlir/distribution.py", tmp_path))["runtime_libs"]
+    with pytest.raises(FileNotFoundError, match="no runtime libraries"):
+        runtime_libs()
+    for name in (*names, "arm_runner_utils", "arm_sme_abi_stubs"):
+        (tmp_path / f"libmlir_{name}{versioned}").touch()
+        for ending in (suffix, versioned):
+            (tmp_path / f"_mlir_libs/libmlir_{name}{ending}").symlink_to(f"../libmlir_{name}{versioned}")
+    assert runtime_libs() == [str(tmp_path / f"libmlir_{name}{versioned}") for name in names]
 
 
 def test_a_stale_compile_is_refused_without_the_driver(copy, tmp_path):

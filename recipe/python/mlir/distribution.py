@@ -7,7 +7,6 @@ __all__ = ["runtime_libs"]
 
 _LINKS = Path(__file__).parent / "_mlir_libs"
 _SUFFIX = ".dylib" if sys.platform == "darwin" else ".so"
-_RUNTIMES = ("mlir_float16_utils", "mlir_c_runner_utils", "mlir_runner_utils", "mlir_async_runtime")
 
 
 def runtime_libs() -> list[str]:
@@ -15,7 +14,13 @@ def runtime_libs() -> list[str]:
 
     OpenMP's is among them if the `llvm-openmp` package is installed.
     """
-    paths = [(_LINKS / f"lib{name}{_SUFFIX}").resolve(strict=True) for name in _RUNTIMES]
+    # Arm's are for tests under an emulator: one claims that every processor has SME.
+    links = [link for link in _LINKS.glob(f"libmlir_*[a-z]{_SUFFIX}") if not link.name.startswith("libmlir_arm_")]
+    # The utilities come first, each after those that it needs.
+    links.sort(key=lambda link: ("_utils" not in link.name, "_runner_" in link.name, link.name))
+    paths = [link.resolve(strict=True) for link in links]
+    if not paths:
+        raise FileNotFoundError(f"{_LINKS} has no runtime libraries. Install mlir-python again.")
     openmp = paths[0].with_name(f"libomp{_SUFFIX}")
     if openmp.exists():
         paths.append(openmp)

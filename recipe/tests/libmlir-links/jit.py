@@ -2,6 +2,7 @@
 
 import ctypes
 import os
+import platform
 from pathlib import Path
 
 lib = Path(os.environ["PREFIX"], "lib")
@@ -23,14 +24,15 @@ def call(name, *arguments):
     return ctypes.c_void_p(function(*arguments))
 
 
-# 1.5 as a bfloat16 is 0x3FC0.
-SOURCE = b"""
-llvm.func @__truncsfbf2(f32) -> f32
-llvm.func @_mlir_ciface_narrow() -> f32 {
+# The library returns a bfloat16 in a floating-point register on x86-64, and as an integer elsewhere.
+BITS = "f32" if platform.machine() == "x86_64" else "i16"
+SOURCE = f"""
+llvm.func @__truncsfbf2(f32) -> {BITS}
+llvm.func @_mlir_ciface_narrow() -> {BITS} {{
   %wide = llvm.mlir.constant(1.5 : f32) : f32
-  %narrow = llvm.call @__truncsfbf2(%wide) : (f32) -> f32
-  llvm.return %narrow : f32
-}"""
+  %narrow = llvm.call @__truncsfbf2(%wide) : (f32) -> {BITS}
+  llvm.return %narrow : {BITS}
+}}""".encode()
 context = call("mlirContextCreate")
 call("mlirDialectHandleRegisterDialect", call("mlirGetDialectHandle__llvm__"), context)
 module = call("mlirModuleCreateParse", context, text(SOURCE))
@@ -39,4 +41,5 @@ engine = call("mlirExecutionEngineCreate", module, 2, 1, ctypes.byref(runtime), 
 assert engine
 result = ctypes.c_uint32()
 call("mlirExecutionEngineInvokePacked", engine, text(b"narrow"), ctypes.byref(ctypes.pointer(result)))
+# 1.5 as a bfloat16 is 0x3FC0.
 assert result.value & 0xFFFF == 0x3FC0, hex(result.value)

@@ -2,6 +2,7 @@ import importlib
 import importlib.metadata
 import json
 import os
+import platform
 import subprocess
 import sys
 from pathlib import Path
@@ -47,17 +48,19 @@ def test_c_runner_utils_copy_a_strided_array():
 
 
 def test_float16_utils_round_to_bfloat16():
-    source = """
-    func.func private @__truncsfbf2(f32) -> f32
-    func.func @narrow(%x: memref<f32>) attributes {llvm.emit_c_interface} {
+    # The result is in a floating-point register on x86-64 alone.
+    bits = "f32" if platform.machine() == "x86_64" else "i16"
+    source = f"""
+    func.func private @__truncsfbf2(f32) -> {bits}
+    func.func @narrow(%x: memref<f32>, %y: memref<{bits}>) attributes {{llvm.emit_c_interface}} {{
       %wide = memref.load %x[] : memref<f32>
-      %narrow = call @__truncsfbf2(%wide) : (f32) -> f32
-      memref.store %narrow, %x[] : memref<f32>
+      %narrow = call @__truncsfbf2(%wide) : (f32) -> {bits}
+      memref.store %narrow, %y[] : memref<{bits}>
       return
-    }"""
-    x = np.array(np.pi, np.float32)
-    harness.call(harness.jit(source, runtime_libs()), "narrow", x)
-    assert x.view(np.uint32) & 0xFFFF == 0x4049
+    }}"""
+    y = np.array(0, np.uint32)
+    harness.call(harness.jit(source, runtime_libs()), "narrow", np.array(np.pi, np.float32), y)
+    assert y & 0xFFFF == 0x4049
 
 
 def test_async_runtime_runs_a_task():

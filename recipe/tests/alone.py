@@ -1,12 +1,18 @@
-"""load.py PREFIX PACKAGE: load each of the package's libraries and start each program, one process apiece."""
+"""The package with nothing but its own dependencies: the checker and this Python are in a second environment.
+
+Checks the layout, then loads each of the package's libraries and starts each program, one process apiece.
+"""
 
 import json
+import os
 import re
 import subprocess
 import sys
 from pathlib import Path
 
-prefix, package = Path(sys.argv[1]), sys.argv[2]
+prefix, package = Path(os.environ["PREFIX"]), os.environ["PKG_NAME"]
+subprocess.run(["mlir-linkcheck", prefix], check=True)
+
 records = (json.loads(path.read_text()) for path in prefix.glob("conda-meta/*.json"))
 installed = {record["name"]: record["files"] for record in records}
 
@@ -24,7 +30,7 @@ for command in commands:
     subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
     print("loaded", command[-1] if command[-1] != "--help" else command[0])
 
-if package.startswith("libmlir-runtime"):
+if re.fullmatch(r"libmlir.*-runtime\d+", package):
     assert not [name for name in installed if re.fullmatch(r"libmlir\d+|libllvm\d+", name)], sorted(installed)
 if package == "mlir-python":
     assert not {"mlir", "llvmdev", "mlir-tools"} & installed.keys(), sorted(installed)

@@ -7,15 +7,18 @@ import zipfile
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import yaml
 
-from feedstock import channel
+from feedstock import channel, children, outputs
 from feedstock.cache import Cache
-from feedstock.configs import Config, native_platform
+from feedstock.configs import Config
+from feedstock.errors import Failure
 from feedstock.progress import Progress
 from feedstock.recipe import Recipe
 from feedstock.source import Source
+from feedstock.state import State
 
 _PLAIN = ("--log-style", "plain", "--color", "never", "--channel", "conda-forge")
 _GIGABYTES = 10
@@ -40,9 +43,9 @@ class Build:
             "MLIR_INPUTS_DIGEST": hashlib.sha256(inputs).hexdigest(),
         }
 
-    def arguments(self, recipe: Path) -> list[str | Path]:
+    def arguments(self, recipe: Path, pythons: Mapping[str, str] | None = None) -> list[str | Path]:
         variants = yaml.safe_load(self.config.file.read_text())
-        variants["python"] = list(self.pythons.values())
+        variants["python"] = list((pythons or self.pythons).values())
         variants.pop("channel_sources", None)
         file = self.cache.root / "variants.yaml"
         file.write_text(yaml.safe_dump(variants))
@@ -52,58 +55,56 @@ class Build:
             *_PLAIN,
         ]
 
-    def _packages(self) -> list[Path]:
-        return channel.packages(self.cache.output, (self.config.platform, "noarch"))
+    def render(self, pythons: Mapping[str, str] | None = None) -> list[dict[str, Any]]:
+        """rattler-build's description of each package."""
+        command = ["rattler-build", "build", *self.arguments(self.recipe.folder, pythons), "--render-only"]
+        done = children.capture(command, self.environment())
+        if done.returncode:
+            raise Failure(f"could not render the recipe.\n{done.stderr.strip()}")
+        return list(json.loads(done.stdout))
 
     def run(self) -> list[Path]:
         """The tested packages of this recipe and source, for these Pythons and any built earlier."""
-        environment = self.environment()
-        wanted = {"compile": environment, "recipe": self.recipe.digest()}
-        record = self.cache.output / "state.json"
-        try:
-            state = json.loads(record.read_text())
-        except (FileNotFoundError, ValueError):
-            state = {}
+        output, environment = self.cache.output, self.environment()
+        plan = outputs.plan(self.render(self.config.pythons(["all"])), self.recipe.files(), environment)
+        state = State.load(output, self.recipe, environment, plan)
 
-        def save() -> None:
-            record.with_suffix(".new").write_text(json.dumps(state))
-            record.with_suffix(".new").replace(record)
+        current = {
+            package
+            for package in plan
+            if state.keys.get(package.name) == package.key and zipfile.is_zipfile(output / package.path)
+        }
+        missing = set(plan) - current
+        chosen = {None, *self.pythons.values()}
+        # An earlier run's Python is kept whole or not at all.
+        dropped = {package.python for package in missing} - chosen
+        wanted = [package for package in plan if package.python not in dropped]
+        kept = current.intersection(wanted)
 
-        if state.get("inputs") != wanted:
-            record.unlink(missing_ok=True)
-            for folder in {package.parent for package in channel.packages(self.cache.output)}:
-                shutil.rmtree(folder)
-            if state.get("inputs", {}).get("compile") != environment:
-                shutil.rmtree(self.cache.output / "build_cache", ignore_errors=True)
-            self.cache.output.mkdir(parents=True, exist_ok=True)
-            state = {"inputs": wanted, "pythons": [], "tested": []}
-            save()
+        for file in set(channel.packages(output)) - {output / package.path for package in kept}:
+            file.unlink()
+        if state.compile != environment:
+            shutil.rmtree(output / "build_cache", ignore_errors=True)
+        tested = [package.name for package in wanted if package in kept and package.name in state.tested]
+        state = State(environment, {package.name: package.key for package in wanted}, tested)
+        channel.index(output, self.config.platform)
+        state.save(output)
 
-        present = {package.name for package in self._packages() if zipfile.is_zipfile(package)}
-        if not (set(self.pythons) <= set(state["pythons"]) and set(state["tested"]) <= present):
-            state["tested"] = [name for name in state["tested"] if name in present]
-            state["pythons"] = []
-            save()
+        if len(kept) < len(wanted):
             self._package(environment)
-            state["pythons"] = sorted({*self.pythons, *channel.pythons(self._packages())})
-            save()
-
-        for package in self._packages():
-            if package.name not in state["tested"]:
-                self._test(package)
-                state["tested"].append(package.name)
-                save()
-        return self._packages()
+        files = sorted(output / package.path for package in wanted)
+        for file in files:
+            if file.name not in state.tested:
+                self._test(file)
+                state.tested.append(file.name)
+                state.save(output)
+        return files
 
     def _package(self, environment: Mapping[str, str]) -> None:
         self.cache.require_space(_GIGABYTES)
         self.progress.say(f"Building for {self.config.platform}, Python {', '.join(self.pythons)}")
-        # What an interrupted run may have left: half an archive, a work folder, a stale index.
-        for package in self._packages():
-            if not zipfile.is_zipfile(package):
-                package.unlink()
+        # An interrupted run leaves its work folder.
         shutil.rmtree(self.cache.output / "bld", ignore_errors=True)
-        channel.index(self.cache.output, self.config.platform)
         self.progress.run(
             [
                 *("rattler-build", "build", *self.arguments(self.recipe.folder)),
@@ -116,9 +117,6 @@ class Build:
         )
 
     def _test(self, package: Path) -> None:
-        if self.config.platform != native_platform():
-            self.progress.say(f"Not testing {package.stem}: it cannot run on this machine")
-            return
         self.progress.say(f"Testing {package.stem}")
         self.progress.run(
             [

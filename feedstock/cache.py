@@ -12,6 +12,7 @@ from pathlib import Path
 from feedstock.errors import Failure
 
 ROOT = Path(__file__).resolve().parent.parent
+CHANNEL = ROOT / "build_artifacts"
 
 
 @dataclass(frozen=True)
@@ -62,8 +63,8 @@ class Cache:
         return self.root / "build.log"
 
     @contextmanager
-    def lock(self) -> Iterator[int]:
-        """Keep other runs out. A child that inherits the yielded descriptor holds the lock too."""
+    def lock(self) -> Iterator[None]:
+        """Keep other runs out. Every child inherits the lock, so it is free only once they have all ended."""
         self.root.mkdir(parents=True, exist_ok=True)
         with (self.root / "lock").open("a+") as file:
             try:
@@ -71,12 +72,14 @@ class Cache:
             except BlockingIOError:
                 file.seek(0)
                 raise Failure(
-                    f"another run (process {file.read()}) is using {self.root}. Wait for it to end, or stop it."
+                    f"another run (process {file.read()}), or a program that it started, is using {self.root}. "
+                    "Wait for it to end, or stop it."
                 ) from None
             file.truncate(0)
             file.write(str(os.getpid()))
             file.flush()
-            yield file.fileno()
+            os.set_inheritable(file.fileno(), True)
+            yield
 
     def require_space(self, gigabytes: int) -> None:
         free = shutil.disk_usage(self.root).free / 1e9

@@ -19,11 +19,6 @@ def packages(folder: Path, subdirs: Iterable[str] = _SUBDIRS) -> list[Path]:
     return sorted(file for subdir in subdirs for file in folder.glob(f"{subdir}/*.conda"))
 
 
-def pythons(files: Iterable[Path]) -> set[str]:
-    """The Pythons that mlir-python is among `files` for."""
-    return {f"3.{found[1]}" for file in files if (found := re.match(r"mlir-python-[^-]+-py3(\d+)_", file.name))}
-
-
 def index(folder: Path, platform: str) -> None:
     for subdir in ("noarch", platform):
         (folder / subdir).mkdir(parents=True, exist_ok=True)
@@ -53,7 +48,7 @@ def address(folder: Path, links: Path) -> Path:
 def _release(file: Path) -> tuple[str, ...]:
     """What the builds of one package for several Pythons have in common."""
     name, version, build = ["", "", *file.stem.rsplit("-", 2)][-3:]
-    return file.parent.name, name, version, build.rpartition("_")[2]
+    return file.parent.name, name, version, re.sub(r"^py\d+_", "", build)
 
 
 def publish(built: Sequence[Path], target: Path, platform: str) -> list[str]:

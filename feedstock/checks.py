@@ -1,17 +1,13 @@
 """The linters and the test suite."""
 
-import os
-import subprocess
 import sys
-from collections.abc import Sequence
 
+from feedstock import children
 from feedstock.cache import ROOT
 from feedstock.errors import Failure
 from feedstock.progress import Progress
 
-
-def _run(command: Sequence[str], **environment: str) -> int:
-    return subprocess.run(command, cwd=ROOT, env={**os.environ, **environment}, check=False).returncode
+WITHOUT_BUILD = ("tests/driver", "tests/feedstock", "tests/linkcheck", "--ignore=tests/linkcheck/test_real_packages.py")
 
 
 def lint(progress: Progress) -> None:
@@ -31,9 +27,9 @@ def lint(progress: Progress) -> None:
         ("conda-smithy", "lint"),
     )
     progress.say("Running the linters")
-    if failed := [command[0] for command in linters if _run(command)]:
+    if failed := [command[0] for command in linters if children.call(command, cwd=ROOT)]:
         raise Failure(f"{', '.join(dict.fromkeys(failed))} found the problems above.")
 
 
 def test(*arguments: str, **environment: str) -> int:
-    return _run([sys.executable, "-m", "pytest", *arguments], **environment)
+    return children.call([sys.executable, "-m", "pytest", *arguments], environment, cwd=ROOT)

@@ -49,6 +49,6 @@ def choose(root: Path, name: str | None, pattern: str | None) -> Config:
         problem = f"unknown config '{name}'" if name else f"no config to choose from is for this machine ({native})"
         raise Failure(f"{problem}. Name one of: {', '.join(choices)}.")
     (config,) = matches
-    if config.platform.split("-")[0] != native.split("-")[0]:
-        raise Failure(f"{config.platform} cannot be built on {native}. Run this on that operating system.")
+    if config.platform != native:
+        raise Failure(f"{config.platform} cannot be built on {native}. Run this on a {config.platform} machine.")
     return config

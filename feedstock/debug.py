@@ -1,11 +1,8 @@
 """--debug: an output's source and environments, ready for a shell."""
 
 import fnmatch
-import json
-import os
 import shlex
 import shutil
-import subprocess
 from pathlib import Path
 from typing import Any
 
@@ -44,11 +41,7 @@ def _compile_folder(build: Build, recipe: dict[str, Any], staging: dict[str, Any
 
 
 def _script_variables(build: Build, name: str) -> dict[str, str]:
-    command = ["rattler-build", "build", *build.arguments(build.recipe.folder), "--render-only"]
-    done = subprocess.run(command, env=os.environ | build.environment(), capture_output=True, text=True, check=False)
-    if done.returncode:
-        raise Failure(f"could not render the recipe.\n{done.stderr.strip()}")
-    recipe = next(item["recipe"] for item in json.loads(done.stdout) if item["recipe"]["package"]["name"] == name)
+    recipe = next(item["recipe"] for item in build.render() if item["recipe"]["package"]["name"] == name)
     script = recipe["build"].get("script")
     return dict(script.get("env", {})) if isinstance(script, dict) else {}
 

@@ -1,5 +1,6 @@
 """Failures that the user can put right."""
 
+import signal
 import sys
 from collections.abc import Callable
 
@@ -9,7 +10,10 @@ class Failure(Exception):
 
 
 def reporting(action: Callable[[], int]) -> int:
-    """Run `action`, and turn a failure into a message and an exit status."""
+    """Run `action`, and turn a failure or a signal into a message and an exit status."""
+    for number in (signal.SIGTERM, signal.SIGHUP):
+        if signal.getsignal(number) != signal.SIG_IGN:  # as under nohup
+            signal.signal(number, signal.default_int_handler)
     try:
         return action()
     except (Failure, OSError) as error:

@@ -2,10 +2,27 @@
 
 import os
 import sys
+import tempfile
+from pathlib import Path
 
 from feedstock import configs, options, tools
-from feedstock.cache import ROOT, Cache
+from feedstock.cache import CHANNEL, ROOT, Cache
 from feedstock.errors import Failure, reporting
+
+
+def require_writable(channel: Path) -> None:
+    """The channel is replaced by renaming a folder beside it, an hour from now."""
+    channel = channel.resolve()
+    if channel.exists() and not channel.is_dir():
+        raise Failure(f"{channel} is in the way of the channel's folder. Move it.")
+    for folder in (channel.parent, *(path for path in (channel, *channel.glob("*")) if path.is_dir())):
+        try:
+            tempfile.TemporaryFile(dir=folder).close()
+        except OSError as error:
+            raise Failure(
+                f"the packages cannot be written to {folder}: {error.strerror}. "
+                "Make it writable, or build from a copy of the checkout."
+            ) from None
 
 
 def _launch() -> int:
@@ -14,11 +31,11 @@ def _launch() -> int:
     config.pythons(chosen.python)
     if chosen.source and not chosen.source.exists():
         raise Failure(f"--source {chosen.source} does not exist. Give a tarball or an llvm-project checkout.")
-    if (chosen.test or chosen.benchmark) and config.platform != configs.native_platform():
-        raise Failure(f"packages for {config.platform} cannot run on this machine. Build them without that option.")
+    if not (chosen.lint or chosen.debug):
+        require_writable(CHANNEL)
 
     cache = Cache.locate()
-    with cache.lock() as lock:
+    with cache.lock():
         os.environ["RATTLER_CACHE_DIR"] = str(cache.downloads)
         prefix = tools.ensure(cache, tools.CHECK if chosen.test or chosen.lint else tools.BUILD)
         os.environ.pop("PYTHONHOME", None)
@@ -27,7 +44,6 @@ def _launch() -> int:
             PYTHONPATH=str(ROOT),
             PYTHONNOUSERSITE="1",
         )
-        os.set_inheritable(lock, True)
         python = str(prefix / "bin/python")
         os.execv(python, [python, "-P", "-u", "-m", "feedstock.main", *sys.argv[1:]])
 

@@ -1,13 +1,11 @@
 """The part that runs on the tools' Python, with the lock held."""
 
 import os
-import signal
-import subprocess
 import sys
 
-from feedstock import channel, checks, configs, debug, options, source, summary
+from feedstock import channel, checks, children, configs, debug, options, source, summary
 from feedstock.build import Build
-from feedstock.cache import ROOT, Cache
+from feedstock.cache import CHANNEL, ROOT, Cache
 from feedstock.errors import reporting
 from feedstock.progress import Progress
 from feedstock.recipe import Recipe
@@ -21,7 +19,7 @@ def _main() -> int:
     if chosen.lint or chosen.test:
         checks.lint(progress)
     if chosen.lint:
-        return checks.test("tests/driver", "tests/feedstock")
+        return checks.test(*checks.WITHOUT_BUILD)
 
     progress.say(f"Getting the source of LLVM {recipe.version}")
     tarball = source.obtain(recipe, chosen.source, cache.sources)
@@ -31,21 +29,18 @@ def _main() -> int:
         return 0
 
     packages = build.run()
-    target = ROOT / "build_artifacts"
-    outdated = channel.publish(packages, target, config.platform)
-    progress.say(f"Indexed {target}")
-    print(summary.describe(packages, outdated, channel.address(target, cache.channels)))
+    outdated = channel.publish(packages, CHANNEL, config.platform)
+    progress.say(f"Indexed {CHANNEL}")
+    print(summary.describe(packages, outdated, channel.address(CHANNEL, cache.channels)))
 
     if chosen.benchmark:
-        return subprocess.run([sys.executable, "-m", "benchmarks"], cwd=ROOT, check=False).returncode
+        return children.call([sys.executable, "-m", "benchmarks"], cwd=ROOT)
     if chosen.test:
         return checks.test(*(["--all"] if chosen.all else []), MLIR_TEST_SOURCE=str(tarball.file))
     return 0
 
 
 if __name__ == "__main__":
-    for number in (signal.SIGTERM, signal.SIGHUP):
-        signal.signal(number, signal.default_int_handler)
     status = reporting(_main)
     sys.stdout.flush()
     # py-rattler's worker threads can crash an interpreter that is shutting down.

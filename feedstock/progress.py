@@ -1,16 +1,14 @@
 """Run a command with all of its output in the log, and only its progress on the screen."""
 
-import os
 import re
-import signal
 import subprocess
 import sys
 import time
 from collections import deque
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
 from pathlib import Path
 
+from feedstock import children
 from feedstock.errors import Failure
 
 _STAGES = (
@@ -51,29 +49,14 @@ class Progress:
         mode, self._log_started = "a" if self._log_started else "w", True
         with (
             self._log.open(mode, buffering=1, encoding="utf-8") as log,
-            subprocess.Popen(
-                command,
-                env={**os.environ, **environment},
-                stdin=subprocess.DEVNULL,
-                stdout=subprocess.PIPE,
-                stderr=subprocess.STDOUT,
-                encoding="utf-8",
-                errors="replace",
-                process_group=0,
-            ) as child,
+            children.start(command, environment, stdout=subprocess.PIPE, stderr=subprocess.STDOUT) as child,
         ):
-            try:
-                for line in child.stdout or ():
-                    log.write(line)
-                    self._show(line)
-                    tail.append(line[:200].rstrip())
-                    if _ERROR.search(line[:300]) and not _NINJA.match(line):
-                        errors.append(tail[-1])
-            except BaseException:
-                # No compiler may outlive the lock.
-                with suppress(ProcessLookupError):
-                    os.killpg(child.pid, signal.SIGTERM)
-                raise
+            for line in child.stdout or ():
+                log.write(line)
+                self._show(line)
+                tail.append(line[:200].rstrip())
+                if _ERROR.search(line[:300]) and not _NINJA.match(line):
+                    errors.append(tail[-1])
         if child.returncode:
             shown = [line for line in errors[:5] if line not in tail] + list(tail)
             raise Failure(f"{failure}. The full log is {self._log}.\n" + "\n".join(shown))

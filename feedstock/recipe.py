@@ -39,11 +39,15 @@ class Recipe:
         """Changes with any input of the one compile."""
         return subprocess.check_output([sys.executable, self.folder / "inputs_digest.py"], text=True).strip()
 
-    def digest(self) -> str:
-        """Changes with any file of the recipe."""
-        state = hashlib.sha256()
+    def files(self) -> dict[Path, bytes]:
+        """The checksum of each file of the recipe, by its path in the folder."""
+        found = {}
         for path in sorted(self.folder.rglob("*")):
             name = path.relative_to(self.folder)
             if path.is_file() and not any(part in _LITTER or part.endswith(".egg-info") for part in name.parts):
-                state.update(bytes(name) + b"\0" + hashlib.sha256(path.read_bytes()).digest())
-        return state.hexdigest()
+                found[name] = hashlib.sha256(path.read_bytes()).digest()
+        return found
+
+    def digest(self) -> str:
+        """Changes with any file of the recipe."""
+        return hashlib.sha256(b"".join(bytes(name) + b"\0" + sha for name, sha in self.files().items())).hexdigest()

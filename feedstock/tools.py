@@ -4,11 +4,11 @@ import hashlib
 import importlib.util
 import os
 import shutil
-import subprocess
 import sys
 from collections.abc import Sequence
 from pathlib import Path
 
+from feedstock import children
 from feedstock.cache import ROOT, Cache
 from feedstock.errors import Failure
 
@@ -35,7 +35,7 @@ CHECK = (
 
 
 def _run(command: Sequence[str | Path], purpose: str, **environment: str) -> None:
-    done = subprocess.run(command, env={**os.environ, **environment}, capture_output=True, text=True, check=False)
+    done = children.capture(command, environment)
     if done.returncode:
         detail = "\n".join((done.stdout + done.stderr).strip().splitlines()[-5:])
         raise Failure(f"could not {purpose}. Check the network, then run this again.\n{detail}")

@@ -1,7 +1,10 @@
 """The driver and the real rattler-build, on a toy recipe."""
 
+import hashlib
 import json
+import re
 import shutil
+from dataclasses import replace
 
 import pytest
 import yaml
@@ -12,7 +15,10 @@ from feedstock.build import Build
 from feedstock.errors import Failure
 from feedstock.progress import Progress
 from feedstock.recipe import Recipe
+from feedstock.state import State
 from support import ROOT, run
+
+PLATFORM = configs.native_platform()
 
 
 @pytest.fixture
@@ -26,12 +32,19 @@ def build(toy, checkout, cache):
 
 
 def result(package):
-    (text,) = (tar.extractfile(member).read().decode() for tar, member in stream_conda_component(package))
+    members = stream_conda_component(package)
+    (text,) = (tar.extractfile(member).read().decode() for tar, member in members if "test-files" not in member.name)
     return text
 
 
 def compiles(cache):
     return len((cache.compile / "count").read_text().split())
+
+
+def add_output(toy, output):
+    recipe = yaml.safe_load((toy / "recipe.yaml").read_text())
+    recipe["outputs"].append(output)
+    (toy / "recipe.yaml").write_text(yaml.safe_dump(recipe, sort_keys=False))
 
 
 def edit(file, old, new):
@@ -79,17 +92,84 @@ def test_a_damaged_package_is_built_again(build, cache):
     assert compiles(cache) == 1
 
 
+def test_an_edit_repackages_and_retests_only_what_holds_it(build, toy, cache, capsys):
+    for name in ("words/text", "checks/pattern"):
+        (toy / name).parent.mkdir()
+        (toy / name).write_text("one")
+    add_output(
+        toy,
+        {
+            "package": {"name": "extra"},
+            "source": {"path": "words"},
+            "build": {"string": "0", "script": 'cp text "$PREFIX/"'},
+            "tests": [{"script": 'grep -f checks/pattern "$PREFIX/text"', "files": {"recipe": ["checks/"]}}],
+        },
+    )
+    build().run()
+    (toy / "words/text").write_text("one two")
+    capsys.readouterr()
+    packages = build().run()
+    steps = re.findall(r"(Packaged|Testing) (\w+)", capsys.readouterr().out)
+    assert (steps, result(packages[0])) == ([("Packaged", "extra"), ("Testing", "extra")], "one two")
+    (toy / "checks/pattern").write_text("three")
+    with pytest.raises(Failure, match="tests of extra"):
+        build().run()
+    assert (re.findall(r"Packaged (\w+)", capsys.readouterr().out), compiles(cache)) == (["extra"], 1)
+
+
+@pytest.mark.slow
+def test_an_earlier_python_stays_until_one_of_its_packages_is_outdated(build, toy):
+    (toy / "one.sh").write_text("")
+    for name, script in (("one", "one.sh"), ("two", "echo")):
+        string = "py${{ python | version_to_buildstring }}_0"
+        add_output(toy, {"package": {"name": name}, "build": {"string": string, "script": script}})
+
+    def built(*pythons):
+        made = build()
+        return [package.stem for package in replace(made, pythons=made.config.pythons(pythons)).run()]
+
+    built("3.13")
+    both = [f"{name}-1.2.3-py{python}_0" for name in ("one", "two") for python in (312, 313)]
+    assert set(built("3.12")) == {"toy-1.2.3-split_0", *both}
+    (toy / "one.sh").write_text("echo")
+    assert set(built("3.12")) == {"toy-1.2.3-split_0", *both[::2]}
+
+
+@pytest.mark.parametrize("edited", [False, True])
+def test_the_state_of_build_100_is_taken_over(build, toy, cache, capsys, edited):
+    (package,) = build().run()
+    digest = hashlib.sha256()
+    for path in sorted(path for path in toy.rglob("*") if path.is_file()):
+        digest.update(bytes(path.relative_to(toy)) + b"\0" + hashlib.sha256(path.read_bytes()).digest())
+    inputs = {"compile": build().environment(), "recipe": digest.hexdigest()}
+    (cache.output / "state.json").write_text(
+        json.dumps({"inputs": inputs, "pythons": ["3.12"], "tested": [package.name]})
+    )
+    if edited:
+        edit(toy / "recipe.yaml", "grep script", "grep cmake")
+    capsys.readouterr()
+    assert build().run() == [package]
+    said = capsys.readouterr().out
+    assert ("Packaged" in said, "Testing" in said, compiles(cache)) == (edited, edited, 1)
+
+
+@pytest.mark.parametrize("text", ["", "[]", '{"inputs": 1}'])
+def test_a_damaged_state_vouches_for_nothing(toy, tmp_path, text):
+    (tmp_path / "state.json").write_text(text)
+    assert State.load(tmp_path, Recipe(toy), {}, []) == State({}, {}, [])
+
+
 def test_publishing_replaces_ours_and_keeps_the_rest(build, toy, tmp_path):
     target = tmp_path / "build_artifacts"
-    channel.publish(build().run(), target, "linux-64")
+    channel.publish(build().run(), target, PLATFORM)
     (target / "notes.txt").write_text("mine")
     edit(toy / "recipe.yaml", "split_0", "split_1")
-    channel.publish(build().run(), target, "linux-64")
+    channel.publish(build().run(), target, PLATFORM)
     edit(toy / "build.sh", "script one", "script two")
-    assert channel.publish(build().run(), target, "linux-64") == []
+    assert channel.publish(build().run(), target, PLATFORM) == []
 
-    index = json.loads((target / "linux-64/repodata.json").read_text())["packages.conda"]
-    assert {name: result(target / "linux-64" / name).split("\n")[0] for name in index} == {
+    index = json.loads((target / PLATFORM / "repodata.json").read_text())["packages.conda"]
+    assert {name: result(target / PLATFORM / name).split("\n")[0] for name in index} == {
         "toy-1.2.3-split_0.conda": "script one",
         "toy-1.2.3-split_1.conda": "script two",
     }
@@ -99,7 +179,7 @@ def test_publishing_replaces_ours_and_keeps_the_rest(build, toy, tmp_path):
 @pytest.mark.parametrize("fault", [KeyboardInterrupt, OSError])
 def test_an_interrupted_publication_leaves_the_channel(build, toy, tmp_path, monkeypatch, fault):
     target = tmp_path / "out/build_artifacts"
-    channel.publish(build().run(), target, "linux-64")
+    channel.publish(build().run(), target, PLATFORM)
     before = {path: path.read_bytes() for path in target.parent.rglob("*") if path.is_file()}
     edit(toy / "build.sh", "script one", "script two")
     packages = build().run()
@@ -109,7 +189,7 @@ def test_an_interrupted_publication_leaves_the_channel(build, toy, tmp_path, mon
 
     monkeypatch.setattr(channel, "index", fail)
     with pytest.raises(fault):
-        channel.publish(packages, target, "linux-64")
+        channel.publish(packages, target, PLATFORM)
     assert {path: path.read_bytes() for path in target.parent.rglob("*") if path.is_file()} == before
 
 
@@ -129,8 +209,6 @@ def test_debug_prints_commands_that_run_the_compile(build, cache):
     ],
 )
 def test_debug_prints_commands_that_run_a_packages_own_script(build, toy, script, expected):
-    recipe = yaml.safe_load((toy / "recipe.yaml").read_text())
-    recipe["outputs"].append({"package": {"name": "extra"}, "build": {"script": script}})
-    (toy / "recipe.yaml").write_text(yaml.safe_dump(recipe, sort_keys=False))
+    add_output(toy, {"package": {"name": "extra"}, "build": {"script": script}})
     commands = debug.set_up(build(), "extra").split("\n", 1)[1]
     assert expected in run("bash", "-ec", commands).stdout

@@ -9,6 +9,9 @@ from feedstock.cache import Cache
 from feedstock.errors import Failure
 from support import ROOT, run
 
+NATIVE = configs.native_platform()
+PLATFORMS = {"linux_64_": "linux-64", "linux_aarch64_": "linux-aarch64", "osx_64_": "osx-64", "osx_arm64_": "osx-arm64"}
+
 
 def driver(cache_home, *arguments):
     return run(sys.executable, ROOT / "build-locally.py", *arguments, env={"XDG_CACHE_HOME": cache_home}, check=False)
@@ -19,8 +22,7 @@ def driver(cache_home, *arguments):
     [
         (["win_64_"], "unknown config 'win_64_'. Name one of: linux_64_, linux_aarch64_, osx_64_, osx_arm64_"),
         (["--filter", "win*"], "no config matches 'win*'"),
-        (["osx_arm64_"], "osx-arm64 cannot be built on linux-64"),
-        (["linux_aarch64_", "--test"], "cannot run on this machine"),
+        *(([name], f"{other} cannot be built on {NATIVE}") for name, other in PLATFORMS.items() if other != NATIVE),
         (["--python", "3.9"], "Python '3.9' is not supported. Choose from 3.10, 3.11, 3.12, 3.13, 3.14, or all"),
         (["--source", "absent.tar.xz"], "absent.tar.xz does not exist"),
         (["--all"], "--all needs --test"),
@@ -58,10 +60,12 @@ def test_too_little_disk(cache, monkeypatch):
         (None, None, "linux-64"),
         (None, "linux*", "linux-64"),
         (None, "*aarch*", "linux-aarch64"),
+        (None, None, "osx-arm64"),
         ("linux-64", None, "linux-64"),
     ],
 )
-def test_choosing_a_config(name, pattern, platform):
+def test_choosing_a_config(name, pattern, platform, monkeypatch):
+    monkeypatch.setattr(configs, "native_platform", lambda: platform)
     assert configs.choose(ROOT, name, pattern).platform == platform
 
 

@@ -15,7 +15,7 @@ cxx_compiler:
 cxx_compiler_version:
 - '21'
 docker_image:
-- quay.io/condaforge/linux-anvil-x86_64:alma9
+- quay.io/condaforge/linux-anvil-aarch64:alma9
 libxml2_devel:
 - '2.14'
 pin_run_as_build:

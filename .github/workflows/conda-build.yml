@@ -28,8 +28,8 @@ jobs:
           - CONFIG: linux_aarch64_
             UPLOAD_PACKAGES: False
             os: ubuntu
-            runs_on: ['ubuntu-latest']
-            DOCKER_IMAGE: quay.io/condaforge/linux-anvil-x86_64:alma9
+            runs_on: ['ubuntu-24.04-arm']
+            DOCKER_IMAGE: quay.io/condaforge/linux-anvil-aarch64:alma9
           - CONFIG: osx_64_
             UPLOAD_PACKAGES: False
             os: macos
@@ -37,7 +37,7 @@ jobs:
           - CONFIG: osx_arm64_
             UPLOAD_PACKAGES: False
             os: macos
-            runs_on: ['macos-15-intel']
+            runs_on: ['macos-latest']
     steps:
 
     - name: Checkout code

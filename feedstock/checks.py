@@ -13,7 +13,7 @@ WITHOUT_BUILD = ("tests/driver", "tests/feedstock", "tests/linkcheck", "--ignore
 def lint(progress: Progress) -> None:
     scripts = [".ci/run"] + [
         str(path.relative_to(ROOT))
-        for folder in ("recipe", "examples", ".github")
+        for folder in ("recipe", "examples", ".github", "tests/feedstock")
         for path in sorted((ROOT / folder).rglob("*.sh"))
     ]
     # conda-smithy's own workflow is generated, and checked by rerendering.

@@ -6,20 +6,20 @@ import lzma
 import re
 import tarfile
 import tempfile
+import zipfile
 import zlib
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path, PurePosixPath
-from typing import IO
 
-from feedstock import download
+from feedstock import debian, download
 from feedstock.errors import Failure
 from feedstock.recipe import Recipe
 
 _FOLDERS = ("cmake/", "llvm/cmake/", "llvm/utils/lit/", "mlir/", "third-party/")
 _VERSION_FILE = "cmake/Modules/LLVMVersion.cmake"
-_Members = Iterator[tuple[str, tarfile.TarInfo, IO[bytes] | None]]
+_Members = Iterator[tuple[str, tarfile.TarInfo, bytes]]
 
 
 @dataclass(frozen=True)
@@ -38,13 +38,35 @@ def _sha256(file: Path) -> str:
         return hashlib.file_digest(stream, "sha256").hexdigest()
 
 
+def _read_to_the_end(archive: tarfile.TarFile) -> None:
+    """tarfile takes any bad header for the end, and stops short of the compressor's checksum."""
+    archive.fileobj.seek(archive.offset + tarfile.BLOCKSIZE)  # reading a hard link has moved it
+    rest = iter(partial(archive.fileobj.read, 1 << 20), b"")
+    if {any(chunk) for chunk in rest} != {False}:
+        raise tarfile.ReadError("it breaks off before its end")
+
+
 def _from_tarball(file: Path) -> _Members:
-    with tarfile.open(file) as archive:
-        for member in archive:
-            parts = PurePosixPath(member.name).parts
-            name = "/".join(parts[1:])
-            if name.startswith(_FOLDERS) and ".." not in parts and (member.isfile() or member.issym()):
-                yield name, member, archive.extractfile(member) if member.isfile() else None
+    try:
+        with tarfile.open(file) as archive:
+            for member in archive:
+                parts = PurePosixPath(member.name).parts
+                name = "/".join(parts[1:])
+                if not name.startswith(_FOLDERS) or ".." in parts:
+                    continue
+                if member.issym():
+                    yield name, member, b""
+                elif stream := archive.extractfile(member):  # a file, or a hard link to one
+                    yield name, member, stream.read()
+            _read_to_the_end(archive)
+    # gzip and bz2 raise OSError, and a hard link to nothing KeyError.
+    except (tarfile.TarError, EOFError, KeyError, OSError, lzma.LZMAError, zlib.error) as error:
+        if zipfile.is_zipfile(file):
+            raise Failure(f"{file} is a zip archive. Unpack it, and give the folder.") from None
+        raise Failure(
+            f"{file} is not a whole tarball ({str(error).splitlines()[0].rstrip(':')}). If it is a .tar, .tar.gz, "
+            ".tar.bz2 or .tar.xz, download it again; unpack any other kind, and give the folder."
+        ) from None
 
 
 def _from_checkout(root: Path) -> _Members:
@@ -52,11 +74,10 @@ def _from_checkout(root: Path) -> _Members:
         member, name = tarfile.TarInfo(), path.relative_to(root).as_posix()
         if path.is_symlink():
             member.type, member.linkname = tarfile.SYMTYPE, str(path.readlink())
-            yield name, member, None
+            yield name, member, b""
         elif path.is_file():
-            member.size, member.mode = path.stat().st_size, path.stat().st_mode
-            with path.open("rb") as stream:
-                yield name, member, stream
+            member.mode = path.stat().st_mode
+            yield name, member, path.read_bytes()
 
 
 def _check_version(text: bytes, origin: Path, version: str) -> None:
@@ -73,11 +94,12 @@ def _trim(origin: Path, version: str, store: Path) -> Source:
     unfinished, checked, has_mlir = store / "unfinished", False, False
     try:
         with tarfile.open(unfinished, "w") as archive:
-            for name, member, stream in _from_checkout(origin) if origin.is_dir() else _from_tarball(origin):
+            for name, member, content in _from_checkout(origin) if origin.is_dir() else _from_tarball(origin):
                 entry = tarfile.TarInfo(f"llvm-project/{name}")
-                entry.type, entry.linkname, entry.size = member.type, member.linkname, member.size
+                if member.issym():
+                    entry.type, entry.linkname = member.type, member.linkname
+                entry.size = len(content)
                 entry.mode = 0o755 if member.mode & 0o100 else 0o644
-                content = stream.read() if stream else b""
                 if name == _VERSION_FILE:
                     _check_version(content, origin, version)
                     checked = True
@@ -86,14 +108,12 @@ def _trim(origin: Path, version: str, store: Path) -> Source:
         if not (checked and has_mlir):
             raise Failure(f"{origin} lacks mlir/ or {_VERSION_FILE}. Give the whole llvm-project of LLVM {version}.")
         return Source(unfinished.replace(store / f"{_sha256(unfinished)}.tar"))
-    except (tarfile.TarError, EOFError, lzma.LZMAError, zlib.error) as error:
-        raise Failure(f"{origin} is not a whole tarball ({error}). Download it again.") from None
     finally:
         unfinished.unlink(missing_ok=True)
 
 
-def _recall(store: Path, version: str, checksum: str) -> Source | None:
-    link = store / f"{version}-from-{checksum}"
+def _recall(store: Path, version: str, label: str) -> Source | None:
+    link = store / f"{version}-from-{label}"
     if link.exists() and _sha256(link) == link.resolve().stem:
         return Source(link.resolve())
     return None
@@ -106,10 +126,12 @@ def _admit(file: Path, expected: str | None, version: str, store: Path) -> Sourc
             f"{file.name} has sha256 {checksum}, but the recipe expects {expected}. "
             "Download it again; after a version bump, update the checksums in recipe/recipe.yaml."
         )
-    if source := _recall(store, version, checksum):
+    # Build 100 may have recorded a damaged tarball, unless the recipe's checksum vouched for it.
+    label = checksum if expected else f"whole-{checksum}"
+    if source := _recall(store, version, label):
         return source
     source = _trim(file, version, store)
-    link = store / f"{version}-from-{checksum}"
+    link = store / f"{version}-from-{label}"
     link.unlink(missing_ok=True)
     link.symlink_to(source.file.name)
     return source
@@ -120,7 +142,7 @@ def obtain(recipe: Recipe, given: Path | None, store: Path) -> Source:
     version, url = recipe.version, recipe.upstream_url
     checksums = {
         url.rpartition("/")[2]: recipe.context["upstream_sha256"],
-        download.debian_name(version): recipe.context["debian_sha256"],
+        debian.file_name(version): recipe.context["debian_sha256"],
     }
     if given and given.is_dir():
         return _trim(given, version, store)
@@ -131,7 +153,7 @@ def obtain(recipe: Recipe, given: Path | None, store: Path) -> Source:
         if source := _recall(store, version, checksum):
             return source
     problems = []
-    for fetch in (partial(download.from_upstream, url), partial(download.from_debian, version)):
+    for fetch in (partial(download.from_upstream, url), partial(debian.fetch, version)):
         with tempfile.TemporaryDirectory(dir=store) as folder:
             try:
                 file = fetch(Path(folder))

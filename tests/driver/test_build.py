@@ -135,7 +135,7 @@ def test_an_earlier_python_stays_until_one_of_its_packages_is_outdated(build, to
     assert set(built("3.12")) == {"toy-1.2.3-split_0", *both[::2]}
 
 
-@pytest.mark.parametrize("edited", [False, True])
+@pytest.mark.parametrize("edited", [False, pytest.param(True, marks=pytest.mark.slow)])
 def test_the_state_of_build_100_is_taken_over(build, toy, cache, capsys, edited):
     (package,) = build().run()
     digest = hashlib.sha256()

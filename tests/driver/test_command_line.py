@@ -1,3 +1,4 @@
+import os
 import shutil
 import sys
 from types import SimpleNamespace
@@ -42,6 +43,23 @@ def test_a_second_run_is_refused(tmp_path):
         done = driver(tmp_path)
     assert done.returncode == 1
     assert "another run (process" in done.stderr
+
+
+@pytest.mark.parametrize("place", [".", "build_artifacts/noarch"])
+def test_a_channel_that_cannot_be_written_is_refused_before_any_work(tmp_path, place):
+    clone = tmp_path / "clone"
+    for name in ("feedstock", ".ci_support"):
+        shutil.copytree(ROOT / name, clone / name)
+    script = shutil.copy(ROOT / "build-locally.py", clone)
+    (clone / "build_artifacts/noarch").mkdir(parents=True)
+    (clone / place).chmod(0o555)
+    # Without this capability, root obeys a folder's mode too.
+    user = ["setpriv", "--bounding-set=-dac_override", "--inh-caps=-all"] if os.geteuid() == 0 else []
+    with Cache(tmp_path / "mlir-feedstock").lock():  # so that a miss starts no build
+        done = run(*user, sys.executable, script, env={"XDG_CACHE_HOME": tmp_path}, check=False)
+    (clone / place).chmod(0o755)
+    assert done.returncode == 1
+    assert f"cannot be written to {clone / place}: Permission denied" in done.stderr
 
 
 def test_a_cache_path_that_compilers_cannot_take(tmp_path):

@@ -1,12 +1,13 @@
 import hashlib
 import os
+import random
 import shutil
 import tarfile
 from pathlib import Path
 
 import pytest
 
-from feedstock import download, source
+from feedstock import debian, source
 from feedstock.errors import Failure
 from feedstock.recipe import Recipe
 
@@ -41,7 +42,7 @@ def test_upstream_is_trimmed_and_fetched_once(recipe, tarball, cache):
 
 def test_debian_is_the_fallback(recipe, tarball, cache, monkeypatch):
     moved = tarball.rename(tarball.with_name(DEBIAN))
-    monkeypatch.setattr(download, "from_debian", lambda _, folder: Path(shutil.copy(moved, folder)))
+    monkeypatch.setattr(debian, "fetch", lambda _, folder: Path(shutil.copy(moved, folder)))
     assert source.obtain(recipe, None, cache.sources) == source.obtain(recipe, moved, cache.sources)
 
 
@@ -72,6 +73,68 @@ def test_another_version_is_refused_by_name(recipe, checkout, tarball, cache):
     for given in (checkout, tarball.rename(tarball.with_name("mine.tar.xz"))):
         with pytest.raises(Failure, match=r"is LLVM 1\.2\.3, but the recipe builds 4\.5\.6"):
             source.obtain(recipe, given, cache.sources)
+
+
+def pack(checkout, file):
+    """With MLIR's required files first, and more after them."""
+    for number in range(5):
+        (checkout / f"mlir/file{number}").write_bytes(random.Random(number).randbytes(20_000))
+    with tarfile.open(file, "w:" + file.suffix[1:].replace("tar", "")) as archive:
+        archive.add(checkout, "top")
+    return file
+
+
+@pytest.mark.parametrize("suffix", ["tar", "tar.gz", "tar.bz2", "tar.xz"])
+def test_each_kind_of_tarball_gives_the_checkouts_files(recipe, checkout, tmp_path, cache, suffix):
+    (checkout / "mlir/hard").hardlink_to(checkout / "mlir/CMakeLists.txt")
+    (checkout / "mlir/soft").symlink_to("hard")
+    trimmed = [
+        source.obtain(recipe, given, cache.sources) for given in (pack(checkout, tmp_path / f"a.{suffix}"), checkout)
+    ]
+    contents = []
+    for each in trimmed:
+        with tarfile.open(each.file) as archive:
+            contents.append({member.name: (member.issym(), archive.extractfile(member).read()) for member in archive})
+    assert contents[0] == contents[1]
+    assert contents[0]["llvm-project/mlir/hard"] == (False, b"upstream\n")
+
+
+@pytest.mark.parametrize("suffix", ["tar.gz", "tar.bz2", "tar.xz"])
+def test_damage_anywhere_in_a_compressed_tarball_is_found(recipe, checkout, tmp_path, cache, suffix):
+    file = pack(checkout, tmp_path / f"a.{suffix}")
+    whole = file.read_bytes()
+    for place in (*range(100, len(whole), len(whole) // 7), len(whole) - 6):
+        for damaged in (whole[:place], whole[:place] + bytes([whole[place] ^ 0x10]) + whole[place + 1 :]):
+            file.write_bytes(damaged)
+            # Damage to the version's own file is found first.
+            with pytest.raises(Failure, match=r"not a whole tarball|but the recipe builds"):
+                source.obtain(recipe, file, cache.sources)
+    assert not list(cache.sources.iterdir())
+
+
+@pytest.mark.parametrize("cut", [False, True])
+def test_a_plain_tarball_that_breaks_off_between_files(recipe, checkout, tmp_path, cache, cut):
+    file = pack(checkout, tmp_path / "a.tar")
+    whole = file.read_bytes()
+    place = whole.index(b"top/mlir/file3") - 1024  # its extended header
+    file.write_bytes(whole[:place] if cut else whole[:place] + b"?" + whole[place + 1 :])
+    with pytest.raises(Failure, match="breaks off"):
+        source.obtain(recipe, file, cache.sources)
+
+
+def test_what_build_100_kept_of_a_tarball_is_trusted_only_with_the_recipes_checksum(recipe, tarball, cache):
+    kept = source.obtain(recipe, None, cache.sources)
+    assert (cache.sources / f"1.2.3-from-{recipe.context['upstream_sha256']}").resolve() == kept.file
+    damaged = tarball.with_name("mine.tar.xz")
+    damaged.write_bytes(tarball.read_bytes()[:-6])
+    (cache.sources / f"1.2.3-from-{hashlib.sha256(damaged.read_bytes()).hexdigest()}").symlink_to(kept.file.name)
+    with pytest.raises(Failure, match="not a whole tarball"):
+        source.obtain(recipe, damaged, cache.sources)
+
+
+def test_a_zip_is_to_be_unpacked(recipe, checkout, tmp_path, cache):
+    with pytest.raises(Failure, match=r"is a zip archive\. Unpack it, and give the folder\.$"):
+        source.obtain(recipe, Path(shutil.make_archive(tmp_path / "llvm", "zip", checkout)), cache.sources)
 
 
 def test_what_is_no_source(recipe, tarball, tmp_path, cache):

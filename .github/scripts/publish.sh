@@ -1,28 +1,36 @@
 #!/usr/bin/env bash
 # publish.sh DIST: a tag makes a permanent release; main refreshes `rolling`.
 set -euo pipefail
-dist=$1
+dist=$(realpath "$1")
+cd "$(dirname "$0")/../.."
 
 (cd "$dist" && sha256sum --check SHA256SUMS)
 files=("$dist/mlir-channel.tar" "$dist/SHA256SUMS")
-notes="A conda channel, built from $GITHUB_SHA. Unpack it and list it before conda-forge."
+notes="A conda channel of the recipe at $GITHUB_SHA. Unpack it and list it before conda-forge."
+tag=v$(sed -n -E 's/^  (version|build_number): "?([0-9.]+)"?$/\2/p' recipe/recipe.yaml | paste -s -d- -)
+
+if [[ $GITHUB_REF != refs/heads/main && $GITHUB_REF != "refs/tags/$tag" ]]; then
+  echo "error: only main and this recipe's tag, $tag, are released, not $GITHUB_REF" >&2
+  exit 1
+fi
+
+# Every package's name has the version and build number, so no other release can share one.
+# They are listed, because `gh release view` fails alike for a missing release and a lost connection.
+releases=$(gh api --paginate "repos/{owner}/{repo}/releases" --jq '.[].tag_name')
+mapfile -t earlier < <(awk -v tag="$tag" '$0 == tag || $0 == "rolling"' <<<"$releases")
+.github/scripts/reconcile.sh "$dist" "${earlier[@]}"
 
 if [[ $GITHUB_REF == refs/tags/* ]]; then
-  tag=${GITHUB_REF#refs/tags/}
-  recipe=$(dirname "$0")/../../recipe/recipe.yaml
-  wanted=v$(sed -n -E 's/^  (version|build_number): "?([0-9.]+)"?$/\2/p' "$recipe" | paste -s -d- -)
-  if [[ $tag != "$wanted" ]]; then
-    echo "error: the tag is $tag, but this recipe's release is $wanted" >&2
-    exit 1
-  fi
   gh release create "$tag" "${files[@]}" --verify-tag --title "$tag" --notes "$notes"
-elif [[ $GITHUB_REF != refs/heads/main ]]; then
-  echo "error: only main and version tags are released, not $GITHUB_REF" >&2
-  exit 1
-elif gh release view rolling >/dev/null; then
-  gh release upload rolling "${files[@]}" --clobber
-  gh api --method PATCH "repos/{owner}/{repo}/git/refs/tags/rolling" -f sha="$GITHUB_SHA" -F force=true
-  gh release edit rolling --notes "$notes"
-else
-  gh release create rolling "${files[@]}" --prerelease --target "$GITHUB_SHA" --title rolling --notes "$notes"
+  exit
 fi
+
+# The target is a branch: GitHub refuses to edit a release whose target has other workflows than main.
+if grep -qx rolling <<<"$releases"; then
+  gh release edit rolling --target main --notes "$notes"
+  gh release upload rolling "$dist/PUBLISHED" --clobber
+  gh release upload rolling "${files[@]}" --clobber
+else
+  gh release create rolling "$dist/PUBLISHED" "${files[@]}" --prerelease --target main --title rolling --notes "$notes"
+fi
+gh api --method PATCH "repos/{owner}/{repo}/git/refs/tags/rolling" -f sha="$GITHUB_SHA" -F force=true

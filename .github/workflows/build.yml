@@ -16,10 +16,10 @@ jobs:
     runs-on: ubuntu-latest
     timeout-minutes: 180
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v6
         with:
           persist-credentials: false
-      - uses: actions/cache/restore@v4
+      - uses: actions/cache/restore@v5
         with:
           path: ~/.cache/mlir-feedstock/compile
           key: compile-${{ hashFiles('recipe/**') }}-${{ github.run_id }}
@@ -31,12 +31,12 @@ jobs:
           PYTHONS: ${{ inputs.python || '3.12' }}
       # Also after a failure, so that the next run starts where this one stopped.
       - if: always()
-        uses: actions/cache/save@v4
+        uses: actions/cache/save@v5
         with:
           path: ~/.cache/mlir-feedstock/compile
           key: compile-${{ hashFiles('recipe/**') }}-${{ github.run_id }}
       - run: .github/scripts/pack.sh build_artifacts dist
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         with:
           name: channel
           path: dist

@@ -21,14 +21,14 @@ jobs:
     needs: build
     runs-on: ubuntu-latest
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v6
         with:
           persist-credentials: false
-      - uses: actions/download-artifact@v4
+      - uses: actions/download-artifact@v8
         with:
           name: channel
           path: dist
-      - uses: mamba-org/setup-micromamba@v2
+      - uses: mamba-org/setup-micromamba@v3
       - run: .github/scripts/verify.sh dist
         shell: bash -el {0}
 
@@ -37,11 +37,14 @@ jobs:
     runs-on: ubuntu-latest
     permissions:
       contents: write
+    # A tag and main may be pushed together, and each must see what the other has published.
+    concurrency: publish
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v6
         with:
+          fetch-depth: 0 # the releases' tags, to compare their recipes
           persist-credentials: false
-      - uses: actions/download-artifact@v4
+      - uses: actions/download-artifact@v8
         with:
           name: channel
           path: dist

@@ -1,54 +1,160 @@
 """The release workflow's scripts, with a stand-in for `gh`."""
 
 import os
+import re
+import shutil
+import tarfile
 
 import pytest
 import yaml
 
+from feedstock import tools
 from support import RECIPE, ROOT, VERSION, run
 
-SCRIPTS = ROOT / ".github/scripts"
-TAG = f"v{VERSION}-{RECIPE.context['build_number']}"
+MAIN = "refs/heads/main"
+
+
+class Repository:
+    """A clone with the real scripts and a recipe of two lines, and its releases as folders."""
+
+    def __init__(self, root):
+        self.root, self.clone, self.releases = root, root / "clone", root / "releases"
+        self.scripts = shutil.copytree(ROOT / ".github/scripts", self.clone / ".github/scripts")
+        for folder in (self.clone / "recipe", self.releases, root / "bin"):
+            folder.mkdir()
+        shutil.copy(ROOT / "tests/feedstock/gh.sh", root / "bin/gh")
+        self.git("init")
+
+    def git(self, *arguments):
+        return run("git", "-c", "user.name=t", "-c", "user.email=t@invalid", *arguments, cwd=self.clone).stdout.strip()
+
+    def build(self, content, number=7, comment=""):
+        """Commits a recipe, and packs a channel whose one package holds `content`."""
+        recipe = f'context:\n  version: "1.2.3"\n  build_number: {number}\n# {comment}\n'
+        (self.clone / "recipe/recipe.yaml").write_text(recipe)
+        self.git("add", "--all")
+        self.git("commit", "--allow-empty", "-m.")
+        channel = self.root / f"channel-{content}"
+        (channel / "noarch").mkdir(parents=True)
+        (channel / f"noarch/toy-1.2.3-split_{number}.conda").write_text(content)
+        shutil.rmtree(self.root / "dist", ignore_errors=True)
+        run(self.scripts / "pack.sh", channel, self.root / "dist")
+        return self
+
+    def publish(self, ref=MAIN, check=True, **variables):
+        if ref.startswith("refs/tags/"):
+            self.git("tag", ref.removeprefix("refs/tags/"))
+        variables |= {"PATH": f"{self.root}/bin:{os.environ['PATH']}", "RELEASES": self.releases}
+        variables |= {"GITHUB_REF": ref, "GITHUB_SHA": self.git("rev-parse", "HEAD")}
+        return run(self.scripts / "publish.sh", "dist", env=variables, check=check, cwd=self.root)
+
+    def refused(self, *arguments, **variables):
+        before = self.files()
+        done = self.publish(*arguments, check=False, **variables)
+        assert (done.returncode, self.files()) == (1, before)
+        return done.stdout + done.stderr
+
+    def files(self):
+        return {path: path.read_bytes() for path in self.releases.rglob("*") if path.is_file()}
+
+    def content(self, release):
+        run("sha256sum", "--check", "SHA256SUMS", cwd=self.releases / release)
+        with tarfile.open(self.releases / release / "mlir-channel.tar") as archive:
+            (package,) = (member for member in archive if member.isfile())
+            return archive.extractfile(package).read().decode()
 
 
 @pytest.fixture
-def publish(tmp_path):
-    (tmp_path / "channel/noarch").mkdir(parents=True)
-    run(SCRIPTS / "pack.sh", tmp_path / "channel", tmp_path / "dist")
-    gh, calls = tmp_path / "gh", tmp_path / "calls"
-    gh.write_text(f'#!/bin/sh\necho "$1 $2 $3" >>"{calls}"\n[ "$2" != view ] || [ "$EXISTS" = True ]\n')
-    gh.chmod(0o755)
-    calls.touch()
-
-    def call(ref, exists=False):
-        env = {"PATH": f"{tmp_path}:{os.environ['PATH']}", "GITHUB_REF": ref, "GITHUB_SHA": "abc", "EXISTS": exists}
-        done = run(SCRIPTS / "publish.sh", tmp_path / "dist", env=env, check=False)
-        return done.returncode, calls.read_text().splitlines()
-
-    return call
+def repository(tmp_path):
+    return Repository(tmp_path)
 
 
-def test_a_tag_makes_a_permanent_release(publish):
-    assert publish(f"refs/tags/{TAG}") == (0, [f"release create {TAG}"])
+def test_a_tag_makes_a_permanent_release(repository):
+    repository.build("first").publish("refs/tags/v1.2.3-7")
+    assert repository.content("v1.2.3-7") == "first"
+    assert [path.name for path in repository.releases.iterdir()] == ["v1.2.3-7"]
 
 
-def test_main_creates_the_rolling_release(publish):
-    assert publish("refs/heads/main") == (0, ["release view rolling", "release create rolling"])
+def test_main_creates_and_refreshes_the_rolling_release(repository):
+    for content, number in (("first", 7), ("second", 8)):
+        repository.build(content, number).publish()
+        assert repository.content("rolling") == content
+        assert repository.git("rev-parse", "rolling") == repository.git("rev-parse", "HEAD")
+        assert (repository.releases / "rolling/.target").read_text() == "main"
 
 
-def test_main_refreshes_the_rolling_release(publish):
-    calls = ["release view rolling", "release upload rolling", "api --method PATCH", "release edit rolling"]
-    assert publish("refs/heads/main", exists=True) == (0, calls)
+ORDERS = pytest.mark.parametrize(
+    ("first", "second"), [(MAIN, MAIN), (MAIN, "refs/tags/v1.2.3-7"), ("refs/tags/v1.2.3-7", MAIN)]
+)
+
+
+@ORDERS
+def test_an_unchanged_recipe_keeps_its_published_bytes(repository, first, second):
+    repository.build("first").publish(first)
+    repository.build("again").publish(second)
+    assert {repository.content(folder.name) for folder in repository.releases.iterdir()} == {"first"}
+    assert (repository.releases / ("rolling" if second == MAIN else "v1.2.3-7")).exists()
+
+
+@ORDERS
+def test_a_changed_recipe_needs_a_new_build_number(repository, first, second):
+    repository.build("first").publish(first)
+    said = repository.build("second", comment="changed").refused(second)
+    assert "Raise build_number in recipe/recipe.yaml.\nnoarch/toy-1.2.3-split_7.conda" in said
+
+
+def test_a_rolling_release_of_build_100_is_taken_over_and_its_names_stay_taken(repository):
+    repository.build("first").git("tag", "rolling")
+    old = shutil.copytree(repository.root / "dist", repository.releases / "rolling")
+    (old / ".target").write_text(repository.git("rev-parse", "HEAD"))
+    repository.build("second", 8).publish()
+    assert (repository.content("rolling"), (old / ".target").read_text()) == ("second", "main")
+    assert "Raise build_number" in repository.build("third", 7).refused()
+
+
+def test_an_interrupted_upload_can_be_run_again(repository):
+    repository.build("first").publish()
+    (repository.releases / "rolling/mlir-channel.tar").unlink()
+    repository.publish()
+    assert repository.content("rolling") == "first"
+
+
+@pytest.mark.parametrize("command", ["api --paginate", "release download"])
+def test_nothing_is_published_without_seeing_what_is(repository, command):
+    repository.build("first").publish()
+    assert "no connection" in repository.build("second", 8).refused(FAIL=command)
 
 
 @pytest.mark.parametrize("ref", ["refs/tags/v1.0.0-1", "refs/heads/other"])
-def test_nothing_else_is_released(publish, ref):
-    assert publish(ref) == (1, [])
+def test_nothing_else_is_released(repository, ref):
+    assert "this recipe's tag, v1.2.3-7," in repository.build("first").refused(ref)
 
 
-def test_a_damaged_archive_is_not_released(publish, tmp_path):
-    (tmp_path / "dist/mlir-channel.tar").write_text("")
-    assert publish("refs/heads/main") == (1, [])
+def test_a_damaged_archive_is_not_released(repository):
+    repository.build("first")
+    (repository.root / "dist/mlir-channel.tar").write_text("")
+    assert "mlir-channel.tar: FAILED" in repository.refused()
+
+
+def test_the_real_recipes_tag(repository):
+    shutil.copy(RECIPE.folder / "recipe.yaml", repository.build("first").clone / "recipe")
+    assert f" v{VERSION}-{RECIPE.context['build_number']}," in repository.refused("refs/heads/other")
+
+
+def test_every_action_runs_on_node_24():
+    earliest = {"checkout": 5, "cache": 5, "upload-artifact": 6, "download-artifact": 7, "setup-micromamba": 3}
+    for file in (*ROOT.glob(".github/workflows/*.yml"), *ROOT.glob("docs/*.md")):
+        for action, major in re.findall(r"uses: [\w-]+/([\w-]+).*?[@ ]v(\d+)", file.read_text()):
+            assert int(major) >= earliest[action], (file.name, action)
+
+
+def test_conda_smithys_builds_are_native_and_use_the_drivers_rattler_build():
+    workflow = yaml.safe_load((ROOT / ".github/workflows/conda-build.yml").read_text())
+    runners = {job["CONFIG"]: job["runs_on"] for job in workflow["jobs"]["build"]["strategy"]["matrix"]["include"]}
+    assert (runners["linux_aarch64_"], runners["osx_arm64_"]) == (["ubuntu-24.04-arm"], ["macos-latest"])
+    (pin,) = (spec.replace(" ==", "=") for spec in tools.BUILD if spec.startswith("rattler-build "))
+    for script in ("build_steps.sh", "run_osx_build.sh"):
+        assert pin in (ROOT / ".scripts" / script).read_text().split()
 
 
 def test_only_publishing_may_write_and_no_shell_line_takes_an_expression():

@@ -1,0 +1,55 @@
+#!/usr/bin/env bash
+# reconcile.sh DIST [RELEASE...]: keep each file name that those releases have published to one content.
+#
+# Two builds never give the same bytes. So if a release was made from this very recipe, its
+# archive takes the place of DIST's; any other use of a published name is refused.
+# Writes DIST/PUBLISHED, the checksum of every package so far, since `rolling` drops old ones.
+set -euo pipefail
+dist=$1
+shift
+
+scratch=$(mktemp -d)
+trap 'rm -rf "$scratch"' EXIT
+
+# checksums FOLDER: of the packages in its archive.
+checksums() {
+  local unpacked
+  unpacked=$(mktemp -d "$scratch/XXXXXX")
+  tar -xf "$1/mlir-channel.tar" -C "$unpacked" --strip-components=1
+  (cd "$unpacked" && find . -name '*.conda' -printf '%P\n' | sort | xargs -r sha256sum)
+}
+
+names() {
+  awk '{print $2}' "$1"
+}
+
+checksums "$dist" >"$scratch/ours"
+touch "$scratch/published"
+for release in "$@"; do
+  folder=$scratch/release-$release
+  gh release download "$release" --dir "$folder"
+  # Build 100 wrote no such list, and an interrupted upload leaves no archive.
+  if [[ -f $folder/PUBLISHED ]]; then
+    cat "$folder/PUBLISHED" >>"$scratch/published"
+  fi
+  if [[ -f $folder/mlir-channel.tar ]]; then
+    checksums "$folder" >"$scratch/theirs"
+    cat "$scratch/theirs" >>"$scratch/published"
+    if [[ $(names "$scratch/theirs") == "$(names "$scratch/ours")" ]] &&
+      git diff --quiet "refs/tags/$release" HEAD -- recipe .ci_support &&
+      (cd "$folder" && sha256sum --check SHA256SUMS); then
+      echo "The recipe is that of $release, so its packages are published again unchanged."
+      cp "$folder/mlir-channel.tar" "$folder/SHA256SUMS" "$dist/"
+      cp "$scratch/theirs" "$scratch/ours"
+    fi
+  fi
+done
+
+sort -u "$scratch/published" "$scratch/ours" >"$scratch/all"
+taken=$(names "$scratch/all" | sort | uniq -d | comm -12 - <(names "$scratch/ours"))
+if [[ -n $taken ]]; then
+  echo "error: these were published with other content. Raise build_number in recipe/recipe.yaml." >&2
+  echo "$taken" >&2
+  exit 1
+fi
+cp "$scratch/all" "$dist/PUBLISHED"

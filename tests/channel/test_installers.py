@@ -12,6 +12,7 @@ import pytest
 
 from feedstock import summary
 from feedstock.channel import address, packages
+from feedstock.configs import native_platform
 from support import BUILD, CHANNEL, HARNESS, MAJOR, ROOT, VERSION, Environment, run
 
 URL = CHANNEL.as_uri()
@@ -41,7 +42,7 @@ def install(tmp_path_factory, environment):
 def newer(tmp_path_factory):
     """A stand-in for a conda-forge that has moved on. Solving needs only its index."""
     folder = tmp_path_factory.mktemp("newer")
-    for subdir, names in (("linux-64", ["mlir", "libmlir", "mlir-python-bindings"]), ("noarch", [])):
+    for subdir, names in ((native_platform(), ["mlir", "libmlir", "mlir-python-bindings"]), ("noarch", [])):
         records = {
             f"{name}-99.1.0-0.conda": {
                 "name": name,

@@ -1,0 +1,55 @@
+import pytest
+
+from support import RECIPE, run
+
+PATCH = """Why.
+
+--- a/first.txt
++++ b/first.txt
+@@ -1 +1 @@
+-old
++new
+--- a/second.txt
++++ b/second.txt
+@@ -1,5 +1,5 @@
+ far
+ near
+-removed
++added
+ after
+ last
+"""
+SOURCE = "far\nnear\nremoved\nafter\nlast\n"
+
+
+@pytest.fixture
+def apply(tmp_path):
+    """Returns how the script ended, and every file in the source but its own record."""
+    patches, work = tmp_path / "my patches", tmp_path / "work"
+    for folder in (patches, work):
+        folder.mkdir()
+    (patches / "0001-one.patch").write_text(PATCH)
+
+    def call(second=None):
+        if second:
+            (work / "first.txt").write_text("old\n")
+            (work / "second.txt").write_text(second)
+        done = run("bash", RECIPE.folder / "apply_patches.sh", patches, cwd=work, check=False)
+        return done, {file.name: file.read_text() for file in work.iterdir() if file.name != "patches.applied"}
+
+    return call
+
+
+@pytest.mark.parametrize("before", ["", "a new line\n"])
+def test_a_patch_applies_once_even_where_it_has_moved(apply, before):
+    patched = {"first.txt": "new\n", "second.txt": before + SOURCE.replace("removed", "added")}
+    for done, files in (apply(before + SOURCE), apply()):
+        assert (done.returncode, files) == (0, patched)
+
+
+@pytest.mark.parametrize("line", SOURCE.split())
+def test_a_changed_line_stops_by_the_patchs_name_and_changes_nothing(apply, line):
+    changed = SOURCE.replace(line, "changed")
+    for done, files in (apply(changed), apply()):
+        assert (done.returncode, files) == (1, {"first.txt": "old\n", "second.txt": changed})
+        assert "error: 0001-one.patch does not match" in done.stderr

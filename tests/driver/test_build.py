@@ -92,6 +92,7 @@ def test_a_damaged_package_is_built_again(build, cache):
     assert compiles(cache) == 1
 
 
+@pytest.mark.slow
 def test_an_edit_repackages_and_retests_only_what_holds_it(build, toy, cache, capsys):
     for name in ("words/text", "checks/pattern"):
         (toy / name).parent.mkdir()

@@ -6,6 +6,11 @@ set -euo pipefail
 # shellcheck source=recipe/toolchain.sh
 source "$RECIPE_DIR/toolchain.sh"
 
+if [[ ${CONDA_BUILD_CROSS_COMPILATION:-0} == 1 ]]; then
+  echo "error: the compile runs what it builds. Build on a $target_platform machine." >&2
+  exit 1
+fi
+
 found=$(sed -n -E 's/.*set\(LLVM_VERSION_(MAJOR|MINOR|PATCH) ([0-9]+)\).*/\2/p' \
   cmake/Modules/LLVMVersion.cmake | paste -s -d. -)
 if [[ $found != "$MLIR_VERSION" ]]; then

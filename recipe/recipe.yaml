@@ -70,6 +70,15 @@ outputs:
         - libxml2-devel
         - zlib
         - zstd
+        - if: linux
+          then:
+            - libvulkan-headers
+            - libvulkan-loader
+            # Headers, and a stub of the driver. An old version suits the most drivers.
+            - cuda-version 12.2.*
+            - cuda-crt-dev_${{ target_platform }}
+            - cuda-cudart-dev_${{ target_platform }}
+            - cuda-driver-dev_${{ target_platform }}
 
   - package:
       name: libmlir-runtime${{ major }}
@@ -108,6 +117,53 @@ outputs:
             - mlir-tools ==${{ version }} ${{ build_string }}
     about:
       summary: The libraries that code compiled by MLIR calls
+
+  - package:
+      name: libmlir-vulkan-runtime${{ major }}
+    inherit: {from: mlir-compile, run_exports: false}
+    build:
+      number: ${{ build_number }}
+      string: ${{ build_string }}
+      skip: not linux
+      files:
+        - lib/libmlir_vulkan_runtime.so.*
+    requirements:
+      build:
+        - ${{ compiler("cxx") }}
+        - ${{ stdlib("c") }}
+      host:
+        - libvulkan-loader
+      run_exports:
+        - ${{ pin_subpackage("libmlir-vulkan-runtime" ~ major, upper_bound="x.x") }}
+    tests:
+      - {script: tests/alone.py, requirements: {build: [mlir-linkcheck]}}
+    about:
+      summary: Launches MLIR's SPIR-V kernels through Vulkan
+
+  - package:
+      name: libmlir-cuda-runtime${{ major }}
+    inherit: {from: mlir-compile, run_exports: false}
+    build:
+      number: ${{ build_number }}
+      string: ${{ build_string }}
+      skip: not linux
+      files:
+        - lib/libmlir_cuda_runtime.so.*
+      dynamic_linking:
+        overlinking_behavior: error
+        missing_dso_allowlist: [libcuda.so.1]
+    requirements:
+      build:
+        - ${{ compiler("cxx") }}
+        - ${{ stdlib("c") }}
+      run:
+        - __cuda >=12
+      run_exports:
+        - ${{ pin_subpackage("libmlir-cuda-runtime" ~ major, upper_bound="x.x") }}
+    tests:
+      - {script: tests/alone.py, requirements: {build: [mlir-linkcheck]}}
+    about:
+      summary: Launches MLIR's PTX kernels through the CUDA driver
 
   - package:
       name: libmlir${{ major }}

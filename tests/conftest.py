@@ -30,7 +30,8 @@ def environment(tmp_path_factory):
 @pytest.fixture(scope="session")
 def user(environment):
     """What a Python user has, in a folder with an awkward name."""
-    return environment("my prefix größe", "mlir-python", "mlir-tools", "llvm-openmp", "mypy", "pip", "pytest", "scipy")
+    extras = "llvm-openmp", "ml_dtypes", "mypy", "pip", "pytest", "scipy"
+    return environment("my prefix größe", "mlir-python", "mlir-tools", *extras)
 
 
 @pytest.fixture(scope="session")

@@ -27,6 +27,19 @@ def test_identities_agree(developer, tmp_path, compiler, visibility):
     developer.shell(f"{build} && ./a.out", cwd=tmp_path)
 
 
+def test_our_shortcuts_do_not_reach_other_programs(developer, tmp_path):
+    developer.shell(
+        f"""clang++ -std=c++17 -w -DNDEBUG -fPIC -c '{PROGRAMS}/host.cpp' -I"$CONDA_PREFIX/include"
+        clang++ host.o -pthread -o host {LINK}
+        clang++ host.o -shared -o plugin.so {LINK}""",
+        cwd=tmp_path,
+    )
+    plugin = developer.prefix / "bin/mlir-opt", f"--load-dialect-plugin={tmp_path}/plugin.so"
+    for command in ([tmp_path / "host"], plugin):
+        assert "alive at exit: 0" in run(*command, input='"host.counted"() : () -> ()').stdout
+    run(tmp_path / "host", "--threads")
+
+
 def test_every_type_name_has_its_gcc_twin(developer, stock):
     developer.python(PROGRAMS / "type_names.py", developer.prefix / LIBMLIR, stock.prefix / LIBMLIR)
 

@@ -58,6 +58,13 @@ def test_a_private_mlir_is_refused_only_when_global(user, developer, tmp_path):
     user.python("-c", LOAD_FIRST, tmp_path / "libprivate.so", "RTLD_LOCAL")
 
 
+def test_the_check_can_be_turned_off(user, developer, tmp_path):
+    # Nothing of ours calls this function, so the refusal is needless.
+    developer.shell("$CC -shared -xc - -o libidle.so", input="void mlirContextCreate(void) {}", cwd=tmp_path)
+    assert "MLIR_SKIP_LIBRARY_CHECK=1" in refusal(user, tmp_path / "libidle.so", "RTLD_GLOBAL")
+    user.python("-c", LOAD_FIRST, tmp_path / "libidle.so", "RTLD_GLOBAL", env={"MLIR_SKIP_LIBRARY_CHECK": "1"})
+
+
 @pytest.mark.parametrize("name", ["libLLVM", "libMLIR-C"])
 def test_our_own_libraries_may_be_loaded_first(user, name):
     user.python("-c", LOAD_FIRST, user.prefix / f"lib/{name}.so.{SOVERSION}", "RTLD_GLOBAL")

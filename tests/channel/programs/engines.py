@@ -4,6 +4,7 @@ import ctypes
 import random
 import sys
 import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -36,6 +37,28 @@ func.func @detach() attributes {llvm.emit_c_interface} {
   }
   return
 }"""
+# Each starts a task that parks on what `make` returned and then calls Python, and `finish` makes that available.
+KINDS = {
+    "token": ("!async.token", "async.await %x : !async.token"),
+    "value": ("!async.value<i64>", "%v = async.await %x : !async.value<i64>"),
+    "group": (
+        "!async.token",
+        """%one = arith.constant 1 : index
+        %group = async.create_group %one : !async.group
+        async.add_to_group %x, %group : !async.token
+        async.await_all %group""",
+    ),
+}
+PARK = """
+func.func private @callback() attributes {{llvm.emit_c_interface}}
+func.func @park(%x: {0}) attributes {{llvm.emit_c_interface}} {{
+  %token = async.execute {{
+    {1}
+    func.call @callback() : () -> ()
+    async.yield
+  }}
+  return
+}}"""
 
 
 def use(engine):
@@ -49,8 +72,21 @@ def fresh():
     return use(jit(INCREMENT, runtime_libs()))
 
 
-def detached(action):
-    engine = jit(DETACH, runtime_libs())
+def parked(kind, action):
+    """An engine whose task waits, and a function that wakes it."""
+    engine = jit(PARK.format(*KINDS[kind]), runtime_libs())
+    engine.register_runtime("callback", ctypes.CFUNCTYPE(None)(action))
+    runtime, name = ctypes.CDLL(None), "Value" if kind == "value" else "Token"
+    create = runtime[f"mlirAsyncRuntimeCreate{name}"]
+    create.restype = ctypes.c_void_p
+    awaited = ctypes.c_void_p(create(ctypes.c_int64(8)))
+    engine.invoke("park", ctypes.pointer(awaited))
+    assert runtime.mlirAsyncRuntimeAwaitIdle(60_000)
+    return engine, lambda: runtime[f"mlirAsyncRuntimeEmplace{name}"](awaited)
+
+
+def detached(action, libs=None):
+    engine = jit(DETACH, runtime_libs() if libs is None else libs)
     engine.register_runtime("callback", ctypes.CFUNCTYPE(None)(action))
     engine.invoke("detach")
     return engine
@@ -104,6 +140,53 @@ def destroyed_by_a_task():
     engine = detached(victims.clear)
     del engine
     assert not victims
+
+
+def waits_for_a_parked_task():
+    for kind in KINDS:
+        finished = []
+        engine, wake = parked(kind, lambda finished=finished: finished.append(True))
+        waker = detached(lambda wake=wake: (time.sleep(0.2), wake(), None)[2])
+        del engine
+        assert finished
+        del waker
+
+
+def keeps_the_code_of_a_task_that_only_the_host_can_wake():
+    for kind in KINDS:
+        finished = []
+        engine, wake = parked(kind, lambda finished=finished: finished.append(True))
+        del engine
+        fresh()
+        assert not finished
+        wake()
+        assert finished
+
+
+def did_not_list_the_runtime():
+    lister, finished = fresh(), []
+    engine = detached(lambda: finished.append(time.sleep(0.3)), libs=[])
+    del lister, engine
+    assert finished
+
+
+def destroyed_by_its_own_task():
+    engines, ready, done = [], threading.Event(), threading.Event()
+    engines.append(detached(lambda: (ready.wait(), engines.clear(), done.set())[2]))
+    ready.set()
+    done.wait()
+
+
+def in_a_callback_at_exit():
+    sys.kept = detached(lambda: print(time.sleep(0.5) or "finished"))
+
+
+def in_a_callback_that_never_ends():
+    def spin():
+        while True:
+            time.sleep(0.001)
+
+    sys.kept = detached(spin), detached(threading.Event().wait)
 
 
 def alive_at_exit():

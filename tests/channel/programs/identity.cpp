@@ -10,6 +10,26 @@
 
 using namespace mlir;
 
+struct Foo {};
+namespace llvm {
+struct Foo {};
+} // namespace llvm
+namespace a {
+struct X {};
+namespace __1 {
+struct X {};
+} // namespace __1
+struct APInt {};
+struct int64_t {};
+} // namespace a
+template <auto> struct Tag {};
+
+// Types that this compiler names differently must have different identities.
+template <typename A, typename B>
+static bool apart() {
+  return llvm::getTypeName<A>() == llvm::getTypeName<B>() || TypeID::get<A>() != TypeID::get<B>();
+}
+
 static int failures = 0;
 #define CHECK(...)                                                             \
   if (!(__VA_ARGS__)) {                                                        \
@@ -76,5 +96,8 @@ int main() {
 
   CHECK(TypeID::get<long>() != TypeID::get<long long>() && TypeID::get<long>() != TypeID::get<unsigned long>());
   CHECK(TypeID::get<long double>() != TypeID::get<double>() && TypeID::get<char>() != TypeID::get<int8_t>());
+  CHECK(apart<::Foo, llvm::Foo>() && apart<a::X, a::__1::X>() && apart<a::APInt, APInt>() && apart<a::int64_t, long>());
+  CHECK(apart<Tag<1>, Tag<1U>>() && apart<Tag<1L>, Tag<1UL>>() && apart<Tag<1L>, Tag<1LL>>());
+  CHECK(apart<Tag<' '>, Tag<'_'>>() && apart<const char *, char *const>() && apart<short, unsigned short>());
   return failures;
 }

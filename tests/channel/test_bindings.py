@@ -1,0 +1,43 @@
+"""The bindings give the right value or raise; they do not leak or abort."""
+
+import shutil
+
+import lief
+import pytest
+
+from support import HARNESS, PROGRAMS, Environment
+
+# glibc overwrites what is freed, so that a use after free cannot pass by luck.
+SCRIBBLE = {"MALLOC_PERTURB_": "165", "GLIBC_TUNABLES": "glibc.malloc.tcache_count=0"}
+
+
+@pytest.mark.parametrize("program", sorted((PROGRAMS / "bindings").glob("*.py")), ids=lambda path: path.stem)
+def test_in_a_users_environment(user, program):
+    user.python("-m", "pytest", "-c", "/dev/null", "--noconftest", "-p", "no:cacheprovider", program, env=SCRIBBLE)
+
+
+def test_a_dumped_object_links_into_a_library(user, developer, tmp_path):
+    source = """
+    memref.global "private" constant @table : memref<2xi32> = dense<[40, 2]>
+    func.func @f(%i: index) -> i32 {
+      %table = memref.get_global @table : memref<2xi32>
+      %copy = memref.alloc() : memref<2xi32>
+      memref.copy %table, %copy : memref<2xi32> to memref<2xi32>
+      %x = memref.load %copy[%i] : memref<2xi32>
+      return %x : i32
+    }"""
+    dump = "import sys, harness as h; h.ExecutionEngine(h.lower(sys.argv[1]), 0).dump_to_object_file('f.o')"
+    user.python("-c", dump, source, cwd=tmp_path)
+    developer.shell("$CC -shared -Wl,-z,text f.o -o libf.so", cwd=tmp_path)
+    assert not lief.ELF.parse(tmp_path / "libf.so").has(lief.ELF.DynamicEntry.TAG.TEXTREL)
+    call = "import ctypes; print(ctypes.CDLL('./libf.so').f(ctypes.c_long(1)))"
+    assert user.python("-c", call, cwd=tmp_path).stdout == "2\n"
+
+
+def test_a_prefix_that_was_copied_with_its_links_followed(environment, tmp_path):
+    original = environment("original", "mlir-python")
+    unneeded = shutil.ignore_patterns("python3.1", "terminfo", "include", "share")
+    copy = Environment(shutil.copytree(original.prefix, tmp_path / "copy", ignore=unneeded))
+    shutil.rmtree(original.prefix)
+    copy.python(HARNESS)
+    copy.python(PROGRAMS / "engines.py", "waits_for_its_own_tasks")

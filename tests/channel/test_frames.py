@@ -1,0 +1,42 @@
+"""What a debugger sees of libMLIR."""
+
+import collections
+import lzma
+import re
+
+import lief
+import pytest
+
+from support import SOVERSION, run
+
+
+@pytest.fixture(scope="module")
+def library(user):
+    return lief.ELF.parse(user.prefix / f"lib/libMLIR.so.{SOVERSION}")
+
+
+def test_exported_functions_have_addresses_of_their_own(library):
+    """Any program may take their addresses. The compiler itself makes aliases of constructors and destructors."""
+    names = collections.defaultdict(list)
+    for symbol in library.dynamic_symbols:
+        if symbol.shndx and symbol.is_function and not re.search(r"[CD][0-2][EI]", symbol.name):
+            names[symbol.value].append(symbol.name)
+    assert len(names) > 20_000
+    assert [group for group in names.values() if len(group) > 1][:5] == []
+
+
+def test_internal_functions_have_names(library):
+    symbols = lzma.decompress(bytes(library.get_section(".gnu_debugdata").content))
+    assert b"_GLOBAL__N_115OperationParser" in symbols
+
+
+@pytest.mark.slow
+def test_gdb_names_every_frame(user, environment):
+    gdb = environment("gdb", "gdb", ours=False).prefix / "bin/gdb"
+    commands = "set breakpoint pending on", "break mlir::Operation::erase", "run", "backtrace"
+    source = "func.func @f() { %dead = arith.constant 1 : i8  return }"
+    tool = user.prefix / "bin/mlir-opt", "--canonicalize", "--mlir-disable-threading"
+    output = run(gdb, "--batch", *(f"--ex={command}" for command in commands), "--args", *tool, input=source).stdout
+    frames = [line for line in output.splitlines() if line.startswith("#") and "libMLIR.so" in line]
+    assert any("(anonymous namespace)" in frame for frame in frames), output
+    assert [frame for frame in frames if "??" in frame] == []

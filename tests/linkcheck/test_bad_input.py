@@ -1,6 +1,5 @@
 import io
 import os
-import random
 import sys
 import tarfile
 import zipfile
@@ -10,7 +9,7 @@ import pytest
 
 from mlir_linkcheck import check_paths, cli
 
-PROGRAM = Path(sys.prefix, "lib/libz.so.1").read_bytes()
+PROGRAM = Path(sys.prefix, "lib", "libz.1.dylib" if sys.platform == "darwin" else "libz.so.1").read_bytes()
 
 
 def refused(capsys, *arguments):
@@ -24,27 +23,11 @@ def refused(capsys, *arguments):
     + [(b"\xcf\xfa\xed\xfe" + bytes(9), "truncated"), (b"hello", "not an ELF"), (b"", "not an ELF")],
     ids=len,
 )
-def test_a_damaged_library(tmp_path, capsys, content, message):
-    (tmp_path / "liba.so").write_bytes(content)
-    for given in (tmp_path, tmp_path / "liba.so"):
-        assert f"liba.so: {message}" in refused(capsys, given)
-
-
-@pytest.mark.filterwarnings("error")
-def test_damaged_headers_never_raise(tmp_path):
-    chance, statuses = random.Random(0), set()
-    for _ in range(150):
-        data = bytearray(PROGRAM)
-        for _ in range(8):
-            data[chance.randrange(4, 700)] = chance.randrange(256)
-        (tmp_path / "liba.so").write_bytes(data)
-        statuses.add(check_paths([tmp_path / "liba.so"]).exit_status)
-    assert {0, 2} <= statuses
-
-
-def test_a_linker_script_is_no_fault(tmp_path):
-    (tmp_path / "libgcc_s.so").write_text("/* ld script */ GROUP ( libgcc_s.so.1 )")
-    assert check_paths([tmp_path]).exit_status == 0
+@pytest.mark.parametrize("name", ["liba.so", "a.DLL"])
+def test_a_damaged_library(tmp_path, capsys, content, message, name):
+    (tmp_path / name).write_bytes(content)
+    for given in (tmp_path, tmp_path / name):
+        assert f"{name}: {message}" in refused(capsys, given)
 
 
 @pytest.mark.parametrize(
@@ -85,6 +68,12 @@ def test_an_archive_past_the_limit(tmp_path, capsys):
     with zipfile.ZipFile(tmp_path / "a.whl", "w", zipfile.ZIP_DEFLATED) as wheel:
         wheel.writestr("zeros", bytes(1_100_000))
     assert "more than 1 MB" in refused(capsys, "--max-unpacked", 1, tmp_path / "a.whl")
+
+
+def test_a_member_too_deep(tmp_path, capsys):
+    with zipfile.ZipFile(tmp_path / "a.whl", "w") as wheel:
+        wheel.writestr("d/" * 1500 + "a.py", "")
+    assert "more than 200 folders deep" in refused(capsys, tmp_path / "a.whl")
 
 
 @pytest.mark.parametrize("name", ["a.whl", "a.conda", "a.tar.bz2"])

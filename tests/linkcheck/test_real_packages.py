@@ -1,46 +1,186 @@
-"""The verdicts that docs/linkcheck.md records."""
+"""Real LLVMs and real packages, ours included: the verdicts that docs/linkcheck.md records."""
 
+import os
 import shutil
+import signal
+import sys
 
 import pytest
 
-from support import RECIPE
+from support import BUILD, CHANNEL, MAJOR, RECIPE, SOVERSION, VERSION, run
 
-pytestmark = pytest.mark.slow
-
-
-def wheels(user, folder, *names):
-    user.python(
-        "-m", "pip", "download", "--no-deps", "--only-binary=:all:", "--python-version=3.12", "--dest", folder, *names
-    )
-    return sorted(folder.glob("*.whl"))
-
-
-def files(report, kind):
-    return {file.rpartition("/")[2] for found in report.findings if found["kind"] == kind for file in found["files"]}
+OPENCL = """
+import pyopencl as cl
+cl.Program(cl.Context(cl.get_platforms()[0].get_devices()[:1]), "kernel void k() {}").build()
+"""
+CONDA_FLAGS = (
+    '-std=c++17 -shared -DNDEBUG -I"$CONDA_PREFIX/include" -L"$CONDA_PREFIX/lib" -Wl,-rpath,"$CONDA_PREFIX/lib"'
+)
 
 
-def test_conda_forges_bindings(environment, linkcheck):
-    report = linkcheck(environment("bindings19", "mlir-python-bindings ==19.1.7", ours=False).prefix)
+PLUGIN = """
+#include "llvm/IR/PrintPasses.h"
+bool verbose() { return llvm::shouldPrintAfterAll(); }
+"""
+
+
+def loading(developer, plugin):
+    """Python that loads `plugin` as a tool would, with libLLVM already in the global scope."""
+    llvm = developer.prefix / f"lib/libLLVM.so.{SOVERSION}"
+    return f"import ctypes; ctypes.CDLL('{llvm}', ctypes.RTLD_GLOBAL); ctypes.CDLL('{plugin}')"
+
+
+@pytest.fixture(scope="module")
+def compile_(developer):
+    def build(output, source, flags):
+        developer.shell(f'$CXX -fPIC -x c++ - -x none -o "{output}" {flags}', input=source)
+        return output
+
+    return build
+
+
+@pytest.fixture(scope="module")
+def static_support(compile_, tmp_path_factory):
+    flags = f"{CONDA_FLAGS} -lLLVMCore -lLLVMSupport -lLLVMDemangle -Wl,--no-as-needed -lLLVM -s"
+    return compile_(tmp_path_factory.mktemp("static") / "libplugin.so", PLUGIN, flags)
+
+
+def test_the_same_plugin_on_libllvm_alone_loads_and_is_clean(compile_, developer, linkcheck, tmp_path):
+    plugin = compile_(tmp_path / "libplugin.so", PLUGIN, f"{CONDA_FLAGS} -lLLVM")
+    run(sys.executable, "-c", loading(developer, plugin))
+    assert linkcheck(plugin).status == 0
+
+
+def test_static_support_beside_libllvm_aborts_and_is_flagged(static_support, developer, linkcheck):
+    done = run(sys.executable, "-c", loading(developer, static_support), check=False)
+    assert done.returncode == -signal.SIGABRT
+    assert "registered more than once" in done.stderr
+
+    report = linkcheck(static_support)
+    (finding,) = (found for found in report.findings if found["kind"] == "duplicate-llvm")
+    assert (report.status, finding["severity"]) == (1, "error")
+    assert [[os.path.basename(file) for file in chain] for chain in finding["chains"]] == [
+        ["libplugin.so"],
+        ["libplugin.so", f"libLLVM.so.{SOVERSION}"],
+    ]
+
+
+def test_an_import_that_aborts_is_explained(static_support, developer, linkcheck, tmp_path, monkeypatch):
+    (tmp_path / "plugin.py").write_text(loading(developer, static_support))
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path))
+    report = linkcheck("--import", "json", "plugin")
+    assert report.status == 1
+    assert {"duplicate-llvm", "import-failed"} <= set(report.errors)
+    assert {os.path.basename(file) for file in report.copies["llvm"]} == {"libplugin.so", f"libLLVM.so.{SOVERSION}"}
+
+
+def test_a_hidden_stripped_mlir_inside_a_c_api_library(compile_, upstream, linkcheck, tmp_path):
+    source = f"""
+    #include "{upstream}/mlir/lib/IR/Verifier.cpp"
+    extern "C" __attribute__((visibility("default"))) bool mlirOperationVerify(Operation *op) {{
+      return succeeded(verify(op));
+    }}"""
+    flags = f"{CONDA_FLAGS} -fvisibility=hidden -s -lMLIR -lLLVM"
+    report = linkcheck(compile_(tmp_path / "libMyCAPI.so", source, flags))
+    assert (report.status, report.errors) == (1, ["duplicate-mlir"])
+
+
+def test_a_package_of_ours_is_clean_without_its_dependencies(linkcheck):
+    (package,) = CHANNEL.glob(f"*/libmlir-c{MAJOR}-{VERSION}-{BUILD}.conda")
+    report = linkcheck(package)
+    assert (report.status, set(report.notes), list(report.copies)) == (0, {"missing-library"}, ["c-api"])
+
+
+def test_our_channel_is_read_and_has_no_errors(linkcheck):
+    report = linkcheck(CHANNEL)
+    assert (report.status, report.warnings) == (0, [])
+    assert sorted(report.copies) == ["c-api", "execution-engine", "llvm", "mlir"]
+
+
+@pytest.fixture(scope="module")
+def pip(conda_forge):
+    return conda_forge("pip", "python 3.12.*", "pip")
+
+
+@pytest.fixture
+def wheels(pip, tmp_path):
+    def download(*arguments):
+        pip.python("-m", "pip", "download", "--no-deps", "--only-binary=:all:", "--dest", tmp_path, *arguments)
+        return sorted(tmp_path.glob("*.whl"))
+
+    return download
+
+
+def files(report, kind, severity="error"):
+    chosen = (found for found in report.findings if (found["kind"], found["severity"]) == (kind, severity))
+    return {file.rpartition("/")[2] for found in chosen for file in found["files"]}
+
+
+@pytest.mark.slow
+def test_conda_forges_bindings(conda_forge, linkcheck):
+    report = linkcheck(conda_forge("bindings19", "mlir-python-bindings ==19.1.7").prefix)
     assert report.status == 1
     assert {"libMLIR.so.19.1", "libMLIRPythonCAPI.so.19.1"} <= files(report, "duplicate-mlir")
 
 
-def test_xtc(user, linkcheck, tmp_path):
+@pytest.mark.slow
+def test_xtc(wheels, linkcheck):
     names = (f"xtc-{name}==21.1.2.*" for name in ("mlir-python-bindings", "mlir-tools", "llvm-tools"))
-    report = linkcheck(*wheels(user, tmp_path, *names))
-    assert {"libLLVM.so", "mlir-pdll", "_mlir.cpython-312-x86_64-linux-gnu.so"} <= files(report, "duplicate-llvm")
+    report = linkcheck(*wheels(*names))
+    assert files(report, "duplicate-llvm") == {"libLLVM.so", "mlir-pdll", "mlir-pdll-lsp-server"}
+    assert "_mlir.cpython-312-x86_64-linux-gnu.so" in files(report, "duplicate-llvm", "warning")
     assert files(report, "duplicate-mlir") == {"libMLIR.so", "libMLIR-C.so", "libMLIRPythonCAPI.so"}
 
 
-def test_finch(user, linkcheck, tmp_path):
-    report = linkcheck(*wheels(user, tmp_path, "finch-mlir==0.0.2"))
+@pytest.mark.slow
+def test_finch(wheels, linkcheck):
+    report = linkcheck(*wheels("finch-mlir==0.0.2"))
     assert report.errors == ["shared-unique-symbols"]
     assert files(report, "shared-unique-symbols") == {"libFinchCAPITestLib.so", "libFinchPythonCAPI.so"}
 
 
-def test_pip_installs_the_checker(user, tmp_path):
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("name", "platform", "holder", "warnings"),
+    [
+        ("triton==3.9.0", "manylinux_2_28_x86_64", "libtriton.so", {"duplicate-llvm", "missing-library"}),
+        ("jaxlib==0.12.2", "manylinux_2_27_x86_64", "libjax_common.so", set()),
+        ("jaxlib==0.12.2", "win_amd64", "jax_common.dll", set()),
+        ("llvmlite==0.50.0", "macosx_12_0_arm64", "libllvmlite.dylib", set()),
+        ("llvmlite==0.50.0", "win_amd64", "llvmlite.dll", set()),
+    ],
+)
+def test_a_wheel_that_works_has_no_errors(wheels, linkcheck, name, platform, holder, warnings):
+    report = linkcheck(*wheels(name, f"--platform={platform}"))
+    assert (report.status, set(report.warnings)) == (0, warnings)
+    assert holder in map(os.path.basename, report.copies["llvm"])
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("package", [f"libllvm{MAJOR}", "mlir-python"])
+def test_pocl_aborts_beside_our_llvm_and_works_in_another_process(request, linkcheck, package):
+    create = request.getfixturevalue("environment" if package == "mlir-python" else "conda_forge")
+    both = create(f"pocl-{package}", package, "pocl-cpu 7.1.*", "pyopencl")
+    llvm = both.prefix / f"lib/libLLVM.so.{SOVERSION}"
+    first = "import mlir.ir\n" if package == "mlir-python" else f"import ctypes; ctypes.CDLL('{llvm}')\n"
+    uncached = {"POCL_KERNEL_CACHE": 0, "PYOPENCL_NO_CACHE": 1}
+    assert both.python("-c", first + OPENCL, env=uncached, check=False).returncode < 0
+    apart = "import subprocess, sys; subprocess.run([sys.executable, '-c', sys.argv[1]], check=True)"
+    both.python("-c", first + apart, OPENCL, env=uncached)
+
+    report = linkcheck(both.prefix)
+    assert files(report, "shared-unique-symbols", "warning") == {"libLLVM.so.19.1", llvm.name}
+    (finding,) = (found for found in report.findings if found["kind"] == "shared-unique-symbols")
+    assert (report.status, "libpocl.so" in finding["message"], "separate processes" in finding["fix"]) == (
+        0,
+        True,
+        True,
+    )
+
+
+@pytest.mark.slow
+def test_pip_installs_the_checker(pip, tmp_path):
     folder = shutil.copytree(RECIPE.folder / "linkcheck", tmp_path / "linkcheck")
-    user.python("-m", "pip", "install", "--target", tmp_path / "site", folder)
-    done = user.python(tmp_path / "site/bin/mlir-linkcheck", user.prefix, env={"PYTHONPATH": tmp_path / "site"})
+    pip.python("-m", "pip", "install", "--target", tmp_path / "site", folder)
+    done = pip.python(tmp_path / "site/bin/mlir-linkcheck", pip.prefix, env={"PYTHONPATH": tmp_path / "site"})
     assert "errors: 0" in done.stdout

@@ -2,18 +2,20 @@
 
 import os
 import sys
-import tempfile
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
-from mlir_linkcheck import archives, closedness, copies, inputs, trace
+from mlir_linkcheck import archives, copies, inputs, missing, run_paths, trace
 from mlir_linkcheck.binary import Binary
 from mlir_linkcheck.components import COMPONENTS
-from mlir_linkcheck.inputs import Scope
+from mlir_linkcheck.formats import DamagedSymbols
+from mlir_linkcheck.interruptions import scratch_folder
 from mlir_linkcheck.loader import Closure, Loader
-from mlir_linkcheck.processes import Processes, python_package
+from mlir_linkcheck.processes import Processes
 from mlir_linkcheck.report import Finding, Report
+from mlir_linkcheck.scope import Scope, python_package
 
 
 def _list_copies(report: Report, scope: Scope, files: Iterable[Binary]) -> None:
@@ -23,15 +25,31 @@ def _list_copies(report: Report, scope: Scope, files: Iterable[Binary]) -> None:
                 report.copies.setdefault(component.key, []).append(scope.show(file.path))
 
 
+@contextmanager
+def _noting_damage(report: Report, scope: Scope) -> Iterator[None]:
+    """Symbols are read late, so damage to them shows only in the middle of a check."""
+    try:
+        yield
+    except DamagedSymbols as error:
+        report.unreadable.append(f"{scope.show(error.path)}: {error}")
+
+
+def _check_scope(report: Report, scope: Scope) -> None:
+    loader = Loader(scope, report.unreadable)
+    with _noting_damage(report, scope):
+        processes = Processes.of(scope, loader)
+        report.binaries += len(processes.closures)
+        _list_copies(report, scope, processes.loaded_by(list(processes.closures)))
+        for check in (copies, missing, run_paths):
+            report.findings += check.findings(scope, processes)
+
+
 def check_paths(paths: Iterable[str | os.PathLike[str]], max_unpacked_mb: int = archives.DEFAULT_LIMIT_MB) -> Report:
     """Check prefixes, folders, wheels, conda packages and binaries, without running them."""
     report = Report()
-    with tempfile.TemporaryDirectory() as scratch:
-        for scope in inputs.gather([*map(Path, paths)], Path(scratch).resolve(), max_unpacked_mb, report.unreadable):
-            processes = Processes.of(scope, Loader(scope, report.unreadable))
-            report.binaries += len(processes.closures)
-            report.findings += [*copies.findings(scope, processes), *closedness.findings(scope, processes)]
-            _list_copies(report, scope, processes.loaded_by(list(processes.closures)))
+    with scratch_folder() as scratch:
+        for scope in inputs.Inputs(scratch, max_unpacked_mb, report).scopes([os.fspath(path) for path in paths]):
+            _check_scope(report, scope)
     report.unreadable = list(dict.fromkeys(report.unreadable))
     return report
 
@@ -60,7 +78,9 @@ def check_imports(modules: Sequence[str], python: str = sys.executable) -> Repor
 
     report.binaries = len(mapped)
     _list_copies(report, scope, mapped.values())
-    report.findings = [replace(found, chains=real_chains(found.files)) for found in copies.findings(scope, processes)]
+    with _noting_damage(report, scope):
+        for found in copies.findings(scope, processes):
+            report.findings.append(replace(found, chains=real_chains(found.files)))
     if observed.status:
         suspects = dict.fromkeys(file for files in report.copies.values() if len(files) > 1 for file in files)
         how = f"signal {-observed.status}" if observed.status < 0 else f"exit status {observed.status}"

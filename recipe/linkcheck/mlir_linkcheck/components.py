@@ -1,5 +1,6 @@
 """The parts of LLVM and MLIR that a process must hold only once, and how to recognise them."""
 
+import re
 from dataclasses import dataclass
 
 
@@ -12,6 +13,10 @@ class Component:
     markers: tuple[bytes, ...]
     # Exported by a copy that other files can bind to.
     symbol: str
+
+    def is_library(self, name: str) -> bool:
+        """Whether the file `name` is the shared library that should hold the only copy."""
+        return re.match(rf"{self.library}(\.|-\d)", name.rpartition("/")[2]) is not None
 
 
 LLVM = Component(

@@ -1,54 +1,25 @@
 """The findings about second copies."""
 
-import re
-from collections.abc import Iterator, Mapping
-from itertools import combinations
+from collections.abc import Iterator
 
-from mlir_linkcheck.binary import Binary
-from mlir_linkcheck.components import COMPONENTS, LLVM, MLIR, Component
-from mlir_linkcheck.inputs import Scope
-from mlir_linkcheck.loader import Chain
+from mlir_linkcheck import unique
+from mlir_linkcheck.binary import Binary, Chain
+from mlir_linkcheck.collisions import collisions, holders, splits_state
+from mlir_linkcheck.components import COMPONENTS, LLVM, Component
 from mlir_linkcheck.processes import Processes
-from mlir_linkcheck.report import Finding
+from mlir_linkcheck.report import Finding, Severity
+from mlir_linkcheck.scope import Scope
 
 
-def holders(component: Component, chains: Mapping[Binary, Chain]) -> dict[Binary, Chain]:
-    return {file: chain for file, chain in chains.items() if component in file.holds}
-
-
-def shown(scope: Scope, *chains: Chain) -> list[list[str]]:
-    return [[scope.show(file.path) for file in chain] for chain in chains]
-
-
-def _duplicate(component: Component, chains: list[list[str]]) -> Finding:
-    return Finding(
-        "error",
-        f"duplicate-{component.key}",
-        f"{len(chains)} copies of {component.title} can meet in one process",
-        chains,
-        f"link all of them against one shared {component.library} in place of static libraries, "
-        "or keep them in separate processes",
-    )
-
-
-def _collisions(component: Component, processes: Processes) -> Iterator[dict[Binary, Chain]]:
-    """Copies collide if one file loads both, or if they share a bundle or a libLLVM and either is open to the other."""
-    groups = [holders(component, processes.loaded_by(roots)) for roots in processes.bundles.values()]
-    if component is MLIR:
-        # Anything that links one, loaded beside the other, registers MLIR's options twice in that libLLVM.
-        by_llvm: dict[Binary, dict[Binary, Chain]] = {}
-        for file, closure in processes.closures.items():
-            if MLIR in file.holds and not file.executable:
-                for llvm in holders(LLVM, closure.chains):
-                    by_llvm.setdefault(llvm, {})[file] = (file,)
-        groups += by_llvm.values()
-    # The largest sets first, so that one finding covers those within it.
-    for copies in groups:
-        if len(copies) > 1 and any(file.exposes(component) for file in copies):
-            yield copies
-    for closure in sorted(processes.closures.values(), key=lambda closure: -len(closure.chains)):
-        if len(copies := holders(component, closure.chains)) > 1:
-            yield copies
+def _duplicate(severity: Severity, component: Component, chains: list[list[str]]) -> Finding:
+    message = f"{len(chains)} copies of {component.title} can meet in one process"
+    fix = f"link all of them against one shared {component.library} in place of static libraries"
+    if severity == "error":
+        fix += ", or keep them in separate processes"
+    else:
+        message += ", but the loader keeps them apart"
+        fix = f"none, unless they exchange objects or one is loaded with RTLD_GLOBAL; then {fix}"
+    return Finding(severity, f"duplicate-{component.key}", message, chains, fix)
 
 
 def _beside_absent_library(component: Component, scope: Scope, processes: Processes) -> Iterator[Finding]:
@@ -56,47 +27,22 @@ def _beside_absent_library(component: Component, scope: Scope, processes: Proces
     for file, closure in processes.closures.items():
         if component in file.holds:
             for chain, name in closure.missing:
-                if re.match(rf"{component.library}(\.|-\d)", name.rpartition("/")[2]):
-                    yield _duplicate(component, [*shown(scope, (file,)), [*shown(scope, chain)[0], name]])
+                if component.is_library(name):
+                    surely = splits_state(component, file) or component.symbol in file.symbols.exported
+                    chains = [*scope.shown((file,)), [*scope.shown(chain)[0], name]]
+                    yield _duplicate("error" if surely else "warning", component, chains)
 
 
-def _shared_unique_symbols(scope: Scope, processes: Processes) -> Iterator[Finding]:
-    """These ignore scope and version, so any two packages that one Python imports are at risk."""
-    everything = [file for roots in processes.bundles.values() for file in roots]
-    seen = set()
-    for chains in (processes.loaded_by(everything), *(closure.chains for closure in processes.closures.values())):
-        copies = holders(LLVM, chains)
-        for one, other in combinations(copies, 2):
-            if frozenset((one, other)) in seen:
-                continue
-            seen.add(frozenset((one, other)))
-            if shared := sorted(name for name in one.symbols.unique & other.symbols.unique if "4llvm" in name[:9]):
-                yield Finding(
-                    "error",
-                    "shared-unique-symbols",
-                    f"two LLVMs would share {len(shared)} STB_GNU_UNIQUE symbols, such as {shared[0]}",
-                    shown(scope, copies[one], copies[other]),
-                    "use one version of LLVM, or rebuild either with Clang or -fno-gnu-unique",
-                )
-
-
-def findings(scope: Scope, processes: Processes) -> Iterator[Finding]:
-    everything = processes.loaded_by(list(processes.closures))
+def _harmless(scope: Scope, processes: Processes, reported: dict[Component, set[str]]) -> Iterator[Finding]:
+    """Notes on the second copies that no other finding names."""
+    everything = processes.loaded_by(processes.closures)
     separate: dict[Binary, list[Component]] = {}
     for component in COMPONENTS:
-        reported: list[set[Binary]] = []
-        for copies in _collisions(component, processes):
-            if not any(copies.keys() <= earlier for earlier in reported):
-                reported.append(set(copies))
-                yield _duplicate(component, shown(scope, *copies.values()))
-        if scope.incomplete:
-            yield from _beside_absent_library(component, scope, processes)
         copies = holders(component, everything)
-        shared = [file for file in copies if re.match(rf"{component.library}(\.|-\d)", file.path.name)]
+        shared = [file for file in copies if component.is_library(file.path.name)]
         for file in copies:
-            if len(copies) > 1 and shared != [file] and not any(file in group for group in reported):
+            if len(copies) > 1 and shared != [file] and scope.show(file.path) not in reported[component]:
                 separate.setdefault(file, []).append(component)
-    yield from _shared_unique_symbols(scope, processes)
 
     alike: dict[tuple[bool, str], list[Chain]] = {}
     for file, components in separate.items():
@@ -105,7 +51,23 @@ def findings(scope: Scope, processes: Processes) -> Iterator[Finding]:
     for (exposed, titles), chains in alike.items():
         if exposed:
             message = f"a copy that nothing here links with another: {titles}"
-            fix = "none, unless a program loads it with RTLD_GLOBAL beside another"
-            yield Finding("note", "separate-copy", message, shown(scope, *chains), fix)
+            fix = "none, unless a program loads it beside another"
+            yield Finding("note", "separate-copy", message, scope.shown(*chains), fix)
         else:
-            yield Finding("note", "sealed-copy", f"a sealed copy: {titles}", shown(scope, *chains), "none needed")
+            yield Finding("note", "sealed-copy", f"a sealed copy: {titles}", scope.shown(*chains), "none needed")
+
+
+def findings(scope: Scope, processes: Processes) -> Iterator[Finding]:
+    reported = {}
+    for component in COMPONENTS:
+        found = [
+            _duplicate(severity, component, scope.shown(*copies.values()))
+            for severity, copies in collisions(component, processes)
+        ]
+        if scope.incomplete:
+            found += _beside_absent_library(component, scope, processes)
+        if component is LLVM:
+            found += unique.findings(scope, processes)
+        reported[component] = {file for finding in found for file in finding.files}
+        yield from found
+    yield from _harmless(scope, processes, reported)

@@ -1,110 +1,103 @@
 """Turn the paths that a user gives into sets of binaries that belong together."""
 
 import os
-import re
+import shutil
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
 from pathlib import Path
 
-from mlir_linkcheck import archives
-from mlir_linkcheck.binary import is_binary
-from mlir_linkcheck.report import InputError
-
-_LIBRARY = re.compile(r"\.(so(\.\d+)*|dylib)$")
-_LINKER_SCRIPT = re.compile(rb"\b(INPUT|GROUP)\s*\(")
-# An installation's package cache, its other environments, and compilers' target systems.
-_NOT_LOADED = re.compile(r"pkgs|envs|conda-bld|.*/sysroot")
+from mlir_linkcheck import archives, folders
+from mlir_linkcheck.report import Finding, InputError, Report
+from mlir_linkcheck.scope import Scope
 
 
-@dataclass
-class Scope:
-    """Files that are checked together. Links keep their own names here."""
+class Inputs:
+    """Whatever cannot be read is added to the report; the rest is still checked."""
 
-    root: Path | None  # None for loose binaries
-    files: list[Path] = field(default_factory=list)
-    # Whether it is an installation, in which only some of the libraries ever meet.
-    prefix: bool = False
-    # Whether packages that were not given may supply libraries.
-    incomplete: bool = False
-    # What to show in place of `root`, for an unpacked archive.
-    label: str | None = None
+    def __init__(self, scratch: Path, limit_mb: int, report: Report) -> None:
+        self._scratch = scratch
+        self._limit_mb = limit_mb
+        self._report = report
+        self._seen: set[str] = set()
 
-    def show(self, path: Path) -> str:
-        if self.root and self.label is not None and path.is_relative_to(self.root):
-            return f"{self.label}{path.relative_to(self.root)}"
-        return str(path)
+    def _is_new(self, path: Path) -> bool:
+        new = (real := os.path.realpath(path)) not in self._seen
+        self._seen.add(real)
+        return new
 
-
-def _broken_link(path: Path) -> str | None:
-    try:
-        path.stat()
-    except FileNotFoundError:
-        return f"dangling link to {os.readlink(path)}" if path.is_symlink() else "no such file or folder"
-    except OSError as error:
-        return error.strerror
-    return None
-
-
-def _walk(scope: Scope, folder: Path, problems: list[str]) -> Iterator[Path]:
-    try:
-        entries = sorted(os.scandir(folder), key=lambda entry: entry.name)
-    except OSError as error:
-        problems.append(f"{scope.show(folder)}: {error.strerror}")
-        return
-    for entry in entries:
-        path = Path(entry.path)
-        if entry.is_dir(follow_symlinks=False):
-            if not (scope.prefix and scope.root and _NOT_LOADED.fullmatch(str(path.relative_to(scope.root)))):
-                yield from _walk(scope, path, problems)
-            continue
-        named_library = _LIBRARY.search(entry.name)
-        try:
-            if entry.is_symlink() and (fault := _broken_link(path)):
-                if named_library and not (scope.incomplete and fault.startswith("dangling")):
-                    problems.append(f"{scope.show(path)}: {fault}")
-            elif not entry.is_file():
-                continue
-            elif is_binary(path):
-                yield path
-            elif named_library:
-                with path.open("rb") as stream:
-                    if not _LINKER_SCRIPT.search(stream.read(4096)):
-                        problems.append(f"{scope.show(path)}: not an ELF or Mach-O file")
-        except OSError as error:
-            problems.append(f"{scope.show(path)}: {error.strerror}")
-
-
-def gather(paths: Sequence[Path], scratch: Path, limit_mb: int, problems: list[str]) -> list[Scope]:
-    """Whatever cannot be read is added to `problems`; the rest is still returned."""
-    scopes, loose = [], Scope(None)
-    unpackers = {
-        archives.WHEEL: archives.Unpacker(scratch / "site-packages", limit_mb),
-        archives.CONDA: archives.Unpacker(scratch / "prefix", limit_mb),
-    }
-    unpacked: dict[tuple[str, ...], list[str]] = {}
-    for path in paths:
-        kind = next((kind for kind in unpackers if path.name.endswith(kind)), None)
-        if fault := _broken_link(path):
-            problems.append(f"{path}: {fault}")
-        elif path.is_dir():
-            prefix = any((path / mark).exists() for mark in ("conda-meta", "pyvenv.cfg", "lib"))
-            scopes.append(Scope(path.resolve(), prefix=prefix))
-        elif not path.is_file():
-            problems.append(f"{path}: not a regular file")
-        elif kind:
+    def _unpacked(self, files: list[Path], name: str | None = None) -> Iterator[Scope]:
+        """`files` are of one kind. Their scope's files are gone once the next scope is asked for."""
+        unpacker = archives.Unpacker(self._scratch / "prefix", self._limit_mb, files)
+        whole = []
+        for file in files:
             try:
-                unpackers[kind].unpack(path)
-                unpacked.setdefault(kind, []).append(path.name)
-            except (InputError, OSError) as error:
-                problems.append(f"{path}: {error}")
-        else:
-            loose.files.append(path.absolute())
+                unpacker.unpack(file)
+                whole.append(file)
+            except InputError as error:
+                self._report.unreadable.append(f"{file}: {error}")
+        if whole:
+            kind = archives.kind_of(files[0])
+            scope = Scope(
+                unpacker.folder,
+                prefix=kind == "conda",
+                archive=kind,
+                incomplete=unpacker.lacks_dependencies,
+                label=f"{name or whole[0].name}!" if len(whole) == 1 else "",
+                bases=(unpacker.site_packages, unpacker.folder) if kind == "wheel" else (unpacker.folder,),
+            )
+            contents = folders.walk(scope, unpacker.folder)
+            self._report.unreadable += contents.problems
+            if not contents.binaries and not contents.problems:
+                shown = [[str(file)] for file in whole]
+                self._report.findings.append(Finding("note", "no-binaries", "holds no binaries", shown, "none needed"))
+            scope.files = contents.binaries
+            yield scope
+        shutil.rmtree(unpacker.folder)
+        for file in whole:
+            if file in unpacker.overwritten:
+                yield from self._unpacked([file], str(file))
 
-    for kind, names in unpacked.items():
-        label = f"{names[0]}!" if len(names) == 1 else ""
-        unpacker = unpackers[kind]
-        scopes.append(Scope(unpacker.folder, [], kind == archives.CONDA, unpacker.has_dependencies, label))
-    for scope in scopes:
-        if scope.root:
-            scope.files = list(_walk(scope, scope.root, problems))
-    return [*scopes, loose] if loose.files else scopes
+    def _folder(self, given: Path) -> Iterator[Scope]:
+        queue = [given]
+        for folder in filter(self._is_new, queue):
+            root = folder.resolve()
+            scope = Scope(root, prefix=folders.is_environment(root) or os.path.exists(root / "lib"))
+            contents = folders.walk(scope, root)
+            self._report.unreadable += contents.problems
+            if contents.other_archives:
+                message = "only wheels and conda packages are unpacked, so these were not read"
+                shown = [[str(file)] for file in contents.other_archives]
+                self._report.findings.append(Finding("warning", "not-read", message, shown, "unpack and check them"))
+            if folder is given and not (
+                contents.binaries or contents.archives or contents.environments or contents.problems
+            ):
+                self._report.unreadable.append(f"{folder}: holds no binary, wheel or conda package")
+            scope.files = contents.binaries
+            yield scope
+            # A channel or a wheelhouse holds alternatives, which are never installed together.
+            for file in {os.path.realpath(file): file for file in contents.archives}.values():
+                yield from self._unpacked([file], str(file))
+            queue += contents.environments
+
+    def scopes(self, names: Sequence[str]) -> Iterator[Scope]:
+        problems, loose = self._report.unreadable, Scope(None)
+        together: dict[archives.Kind, list[Path]] = {}
+        if not names:
+            problems.append("no path was given")
+        for name in names:
+            path = Path(name)
+            if not name:
+                problems.append("an empty argument is not a path; '.' is the working folder")
+            elif fault := folders.fault_of(path):
+                problems.append(f"{path}: {fault}")
+            elif path.is_dir():
+                yield from self._folder(path)
+            elif not path.is_file():
+                problems.append(f"{path}: not a regular file")
+            elif not (kind := archives.kind_of(path)):
+                loose.files.append(path.absolute())
+            elif self._is_new(path):
+                together.setdefault(kind, []).append(path)
+        for files in together.values():
+            yield from self._unpacked(files)
+        if loose.files:
+            yield loose

@@ -2,7 +2,14 @@
 
 import json
 from dataclasses import asdict, dataclass, field
-from typing import Literal
+from typing import Literal, get_args
+
+# An error breaks whenever the files are used. A warning breaks under a condition that the files do not show.
+Severity = Literal["note", "warning", "error"]
+
+
+def gravity(severity: Severity) -> int:
+    return get_args(Severity).index(severity)
 
 
 class InputError(Exception):
@@ -16,7 +23,7 @@ def printable(text: str) -> str:
 
 @dataclass(frozen=True)
 class Finding:
-    severity: Literal["error", "note"]
+    severity: Severity
     kind: str
     message: str
     # One per file concerned: what loads what, ending in that file.
@@ -40,6 +47,10 @@ class Report:
         return [finding for finding in self.findings if finding.severity == "error"]
 
     @property
+    def warnings(self) -> list[Finding]:
+        return [finding for finding in self.findings if finding.severity == "warning"]
+
+    @property
     def exit_status(self) -> int:
         return 2 if self.unreadable else 1 if self.errors else 0
 
@@ -49,7 +60,7 @@ class Report:
 
     def to_text(self) -> str:
         lines = []
-        for finding in sorted(self.findings, key=lambda finding: finding.severity == "error"):
+        for finding in sorted(self.findings, key=lambda finding: gravity(finding.severity)):
             lines.append(f"{finding.severity}: {finding.message} [{finding.kind}]")
             for *loaders, file in finding.chains:
                 lines.append(f"    {file}")
@@ -57,7 +68,8 @@ class Report:
                     lines.append(f"        loaded by {' -> '.join(loaders)}")
             lines.append(f"    fix: {finding.fix}")
         lines += [f"{component}: {', '.join(files)}" for component, files in self.copies.items()]
-        errors = len(self.errors)
-        counts = f"binaries: {self.binaries}, errors: {errors}, notes: {len(self.findings) - errors}"
+        errors, warnings = len(self.errors), len(self.warnings)
+        notes = len(self.findings) - errors - warnings
+        counts = f"binaries: {self.binaries}, errors: {errors}, warnings: {warnings}, notes: {notes}"
         lines.append(counts + (f", unreadable: {len(self.unreadable)}" if self.unreadable else ""))
         return "\n".join(map(printable, lines))

@@ -7,11 +7,11 @@ import os
 import re
 import subprocess
 import sys
-import tempfile
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from mlir_linkcheck.interruptions import scratch_folder
 from mlir_linkcheck.report import InputError
 
 _TIMEOUT = 600  # seconds
@@ -58,7 +58,7 @@ def run(modules: Sequence[str], python: str) -> Trace:
     for name in modules:
         if not all(part.isidentifier() for part in name.split(".")):
             raise InputError(f"'{name}' is not a module's name")
-    with tempfile.TemporaryDirectory() as scratch:
+    with scratch_folder() as scratch:
         logging = {"LD_DEBUG": "files,libs", "LD_DEBUG_OUTPUT": f"{scratch}/log", "DYLD_PRINT_LIBRARIES": "1"}
         try:
             child = subprocess.Popen(
@@ -73,9 +73,10 @@ def run(modules: Sequence[str], python: str) -> Trace:
         try:
             stderr = os.fsdecode(child.communicate(timeout=_TIMEOUT)[1])
         except subprocess.TimeoutExpired:
+            stderr = f"still importing after {_TIMEOUT} seconds"
+        finally:
             child.kill()
             child.wait()
-            stderr = f"still importing after {_TIMEOUT} seconds"
         if sys.platform == "darwin":
             names = re.findall(rf"^dyld\[{child.pid}\]: (?:<[^>]*> )?(/.*)$", stderr, re.MULTILINE)
             loaders: dict[Path, Path | None] = dict.fromkeys(Path(os.path.realpath(name)) for name in names)

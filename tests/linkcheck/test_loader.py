@@ -49,6 +49,14 @@ def test_a_link_must_work_if_it_is_a_python_module(elf, linkcheck, tmp_path, nam
     assert (loads(real), loads(link), linkcheck(tmp_path).errors) == (True, False, errors)
 
 
+def test_a_library_found_through_a_link_inherits_the_modules_run_path(elf, linkcheck, tmp_path):
+    """This is the layout of mlir-python."""
+    capi = elf(tmp_path / "lib/libMLIR-C.so", needs=[elf(tmp_path / "lib/libMLIR.so")], rpath="$ORIGIN")
+    ext = elf(tmp_path / SITE / "mlir/_mlir.so", needs=[capi], rpath="$ORIGIN:$ORIGIN/../../..")
+    ext.with_name(capi.name).symlink_to(capi)
+    assert (loads(ext), linkcheck(tmp_path).findings) == (True, [])
+
+
 def test_lib_is_what_the_loader_says(elf, program, linkcheck, tmp_path):
     library = elf(tmp_path / "liba.so")
     tool = program(tmp_path / "bin/tool", needs=[library], rpath="$ORIGIN/../${LIB}")

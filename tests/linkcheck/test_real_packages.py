@@ -93,7 +93,7 @@ def test_a_package_of_ours_is_clean_without_its_dependencies(linkcheck):
 
 def test_our_channel_is_read_and_has_no_errors(linkcheck):
     report = linkcheck(CHANNEL)
-    assert (report.status, report.warnings) == (0, [])
+    assert (report.errors, report.unreadable) == ([], [])
     assert sorted(report.copies) == ["c-api", "execution-engine", "llvm", "mlir"]
 
 

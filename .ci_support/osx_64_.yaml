@@ -36,6 +36,8 @@ python_min:
 - '3.10'
 target_platform:
 - osx-64
+xz:
+- '5'
 zip_keys:
 - - c_compiler_version
   - cxx_compiler_version

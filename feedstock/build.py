@@ -123,7 +123,8 @@ class Build:
                 *("rattler-build", "test", "--package-file", package, "--channel", self.cache.output.as_uri()),
                 *("--output-dir", self.cache.root / "testing", *_PLAIN),
             ],
-            {},
+            # The CUDA runtime's package asks for a driver. Its tests skip what needs one.
+            {"CONDA_OVERRIDE_CUDA": "12"},
             f"the tests of {package.stem} failed",
         )
         shutil.rmtree(self.cache.root / "testing", ignore_errors=True)

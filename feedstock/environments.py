@@ -14,9 +14,8 @@ def create(prefix: Path, specs: Sequence[str], channel: Path | None = None) -> N
     channels = [channel.as_uri(), "conda-forge"] if channel else ["conda-forge"]
 
     async def install() -> None:
-        records = await rattler.solve(
-            channels, specs, gateway=rattler.Gateway(), virtual_packages=rattler.VirtualPackage.detect()
-        )
+        machine = rattler.VirtualPackage.detect(rattler.VirtualPackageOverrides.from_env())
+        records = await rattler.solve(channels, specs, gateway=rattler.Gateway(), virtual_packages=machine)
         await rattler.install(records, prefix, show_progress=False)
 
     asyncio.run(install())

@@ -137,6 +137,12 @@ outputs:
         - ${{ pin_subpackage("libmlir-vulkan-runtime" ~ major, upper_bound="x.x") }}
     tests:
       - {script: tests/alone.py, requirements: {build: [mlir-linkcheck]}}
+      - script: bash tests/libmlir-vulkan-runtime/run.sh
+        files: {recipe: [tests/libmlir-vulkan-runtime/]}
+        requirements:
+          run:
+            - mesa-lavapipe
+            - mlir-tools ==${{ version }} ${{ build_string }}
     about:
       summary: Launches MLIR's SPIR-V kernels through Vulkan
 
@@ -160,8 +166,24 @@ outputs:
         - __cuda >=12
       run_exports:
         - ${{ pin_subpackage("libmlir-cuda-runtime" ~ major, upper_bound="x.x") }}
+    # Without the driver, these need CONDA_OVERRIDE_CUDA=12, and load the stub in its place.
     tests:
-      - {script: tests/alone.py, requirements: {build: [mlir-linkcheck]}}
+      - script: tests/alone.py
+        requirements:
+          build:
+            - mlir-linkcheck
+            - cuda-version 12.2.*
+            - cuda-driver-dev_${{ target_platform }}
+      - script: pytest -ra -p no:cacheprovider tests/libmlir-cuda-runtime
+        files: {recipe: [tests/libmlir-cuda-runtime/]}
+        requirements:
+          build:
+            - pytest
+            - cuda-version 12.2.*
+            - cuda-driver-dev_${{ target_platform }}
+            - cuda-nvcc-tools
+          run:
+            - mlir-tools ==${{ version }} ${{ build_string }}
     about:
       summary: Launches MLIR's PTX kernels through the CUDA driver
 

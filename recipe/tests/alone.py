@@ -16,10 +16,14 @@ subprocess.run(["mlir-linkcheck", prefix], check=True)
 records = (json.loads(path.read_text()) for path in prefix.glob("conda-meta/*.json"))
 installed = {record["name"]: record["files"] for record in records}
 
+# NVIDIA's driver is in no package. A test that needs it has the stub in this Python's environment.
+stubs = list(Path(sys.prefix).glob("targets/*/lib/stubs/libcuda.so"))
+load = [sys.executable, "-c", "import ctypes, sys; [ctypes.CDLL(path) for path in sys.argv[1:]]", *stubs]
+
 commands = []
 for name in installed[package]:
     if re.fullmatch(r"lib/[^/]*\.(so|dylib)[.\d]*", name):
-        commands.append([sys.executable, "-c", "import ctypes, sys; ctypes.CDLL(sys.argv[1])", prefix / name])
+        commands.append([*load, prefix / name])
     elif name.startswith("bin/"):
         commands.append([prefix / name, "--help"])
     elif name.endswith("/mlir/ir.py"):

@@ -22,7 +22,7 @@ def contents():
             member.name: tar.extractfile(member).read() for tar, member in stream_conda_info(file) if member.isfile()
         }
         packages[json.loads(info["info/index.json"])["name"]] = info
-    assert len(packages) == 9
+    assert len(packages) == 11
     return packages
 
 
@@ -89,6 +89,22 @@ def test_binaries_run_on_old_glibc(user):
 def test_the_runtime_needs_neither_mlir_nor_llvm(contents):
     index = json.loads(contents[f"libmlir-runtime{MAJOR}"]["info/index.json"])
     assert not [spec for spec in index["depends"] if "mlir" in spec or "llvm" in spec]
+
+
+def test_the_gpu_runtimes_are_one_file_each_and_need_little(contents):
+    toolchain = {"__glibc", "libgcc", "libstdcxx"}
+    for api, driver in (("cuda", "__cuda"), ("vulkan", "libvulkan-loader")):
+        info = contents[f"libmlir-{api}-runtime{MAJOR}"]
+        files = [path for path in paths(info) if "conda/test-files" not in path]
+        assert files == [f"lib/libmlir_{api}_runtime.so.{SOVERSION}"]
+        assert {spec.split()[0] for spec in json.loads(info["info/index.json"])["depends"]} - toolchain == {driver}
+
+
+def test_nothing_else_depends_on_a_gpu(contents):
+    for name, info in contents.items():
+        index = json.loads(info["info/index.json"])
+        specs = f"{index['depends']} {index.get('constrains')} {info.get('info/run_exports.json')}"
+        assert ("cuda" in specs, "vulkan" in specs) == ("cuda" in name, "vulkan" in name), specs
 
 
 def test_run_exports_name_the_four_libraries(contents):

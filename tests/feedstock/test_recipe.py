@@ -49,6 +49,8 @@ def test_each_config_renders_every_python_and_the_rest_once(config, copy):
     outputs = render(copy, config)
     once = [f"libmlir{part}{MAJOR}" for part in ("", "-c", "-execution-engine", "-runtime")]
     once += ["libmlir", "mlir", "mlir-tools", "mlir-linkcheck"]
+    if config.stem.startswith("linux"):
+        once += [f"libmlir-{api}-runtime{MAJOR}" for api in ("cuda", "vulkan")]
     expected = once + 5 * ["mlir-python", "mlir-python-bindings"]
     assert sorted(output["package"]["name"] for output in outputs) == sorted(expected)
     assert all(output["tests"] for output in outputs)
@@ -59,8 +61,11 @@ def test_every_package_has_the_build_number(rendered):
 
 
 def test_every_package_with_binaries_is_tested_alone(rendered):
-    alone = {"script": "tests/alone.py", "requirements": {"build": ["mlir-linkcheck"]}}
-    without = {item["recipe"]["package"]["name"] for item in rendered if alone not in item["recipe"]["tests"]}
+    def alone(test):
+        needs = test.get("requirements", {})
+        return test.get("script") == "tests/alone.py" and "mlir-linkcheck" in needs["build"] and not needs.get("run")
+
+    without = {item["recipe"]["package"]["name"] for item in rendered if not any(map(alone, item["recipe"]["tests"]))}
     assert without == {"mlir-linkcheck", "mlir-python-bindings"}
 
 

@@ -14,5 +14,6 @@ cmake -S "$RECIPE_DIR/bindings" -B build "${cmake_args[@]}" \
 ninja -j "$CPU_COUNT" -C build
 cmake --install build --component modules --strip
 
+"$PYTHON" "$RECIPE_DIR/bindings/dialect_stubs.py" "$SP_DIR"
 "$PYTHON" "$RECIPE_DIR/bindings/finish.py" "$PREFIX" "$SP_DIR" "$PKG_VERSION"
 cp "$PREFIX/share/licenses/mlir/LICENSE.TXT" .

@@ -11,7 +11,7 @@ import sys
 from pathlib import Path
 
 prefix, package = Path(os.environ["PREFIX"]), os.environ["PKG_NAME"]
-subprocess.run(["mlir-linkcheck", prefix], check=True)
+subprocess.run(["mlir-linkcheck", "--strict", prefix], check=True)
 
 records = (json.loads(path.read_text()) for path in prefix.glob("conda-meta/*.json"))
 installed = {record["name"]: record["files"] for record in records}

@@ -1,0 +1,39 @@
+from typing_extensions import Self
+
+from ._mlir.ir import Context, Type
+
+class PDLType(Type):
+    @staticmethod
+    def isinstance(other_type: Type) -> bool: ...
+
+class AttributeType(Type):
+    @staticmethod
+    def isinstance(other_type: Type) -> bool: ...
+    @classmethod
+    def get(cls, context: Context | None = None) -> Self: ...
+
+class OperationType(Type):
+    @staticmethod
+    def isinstance(other_type: Type) -> bool: ...
+    @classmethod
+    def get(cls, context: Context | None = None) -> Self: ...
+
+class TypeType(Type):
+    @staticmethod
+    def isinstance(other_type: Type) -> bool: ...
+    @classmethod
+    def get(cls, context: Context | None = None) -> Self: ...
+
+class ValueType(Type):
+    @staticmethod
+    def isinstance(other_type: Type) -> bool: ...
+    @classmethod
+    def get(cls, context: Context | None = None) -> Self: ...
+
+class RangeType(Type):
+    @staticmethod
+    def isinstance(other_type: Type) -> bool: ...
+    @classmethod
+    def get(cls, element_type: Type) -> Self: ...
+    @property
+    def element_type(self) -> Type: ...

@@ -1,0 +1,1 @@
+# Importing this module registers passes. It has no names.

@@ -1,0 +1,99 @@
+"""signatures.py MODULE...: print where a stub's parameters, bases or `__all__` differ from its extension module's.
+
+stubtest cannot read the signature of a nanobind function. nanobind records it in `__nb_signature__`.
+"""
+
+import ast
+import enum
+import importlib
+import inspect
+import keyword
+import re
+import sys
+from pathlib import Path
+
+import mlir._mlir_libs
+
+
+def parameters(function, bound):
+    """The parameter list without types, and without the names that no caller can use."""
+    arguments = function.args
+    positional = [None] * len(arguments.posonlyargs) + [argument.arg for argument in arguments.args]
+    defaults = [None] * (len(positional) - len(arguments.defaults)) + arguments.defaults
+    named = [argument.arg for argument in arguments.kwonlyargs]
+
+    def spell(names, values):
+        pairs = zip(names, values, strict=True)
+        return [(name or "_") + (f"={ast.unparse(value)}" if value else "") for name, value in pairs]
+
+    star = ["*args"] if arguments.vararg else ["*"] if named else []
+    return ", ".join(spell(positional, defaults)[bound:] + star + spell(named, arguments.kw_defaults))
+
+
+def native_parameters(function, bound):
+    for signature, _, defaults in function.__nb_signature__:
+        text = signature[signature.index("(") :]
+        for index, value in reversed(list(enumerate(defaults or ()))):
+            literal = str(value) if isinstance(value, enum.Enum) else repr(value)
+            text = text.replace(f"\\{index}", "..." if literal.startswith("<") else literal)
+        # A parameter that is called `with` can be passed by position only.
+        text = re.sub(rf"\b({'|'.join(keyword.kwlist)}): (\w+)", r"\1_: \2, /", text)
+        yield parameters(ast.parse(f"def f{text}: ...").body[0], bound)
+
+
+def compare(path, body, owner):
+    functions = {}
+    for node in body:
+        if isinstance(node, ast.FunctionDef):
+            functions.setdefault(node.name, []).append(node)
+        elif isinstance(node, ast.ClassDef) and hasattr(owner, node.name):
+            native = getattr(owner, node.name)
+            declared = [ast.unparse(base).removeprefix("enum.") for base in node.bases]
+            actual = [base.__name__ for base in native.__bases__ if base.__name__ not in ("object", "_BaseContext")]
+            if [base for base in declared if not base.startswith("Sequence[")] != actual:
+                yield f"{path}.{node.name} derives from {actual}, but in the stub from {declared}"
+            yield from compare(f"{path}.{node.name}", node.body, native)
+    if (
+        inspect.isclass(owner)
+        and "__init__" not in functions
+        and hasattr(vars(owner).get("__init__"), "__nb_signature__")
+    ):
+        yield f"{path}.__init__ is not in the stub"
+    for name, overloads in functions.items():
+        member = inspect.getattr_static(owner, name, None)
+        function = member.__func__ if isinstance(member, classmethod) else member
+        # Python calls operators by position, whatever their parameters' names.
+        if not hasattr(function, "__nb_signature__") or (name.startswith("__") and name != "__init__"):
+            continue
+        kind = set()
+        if isinstance(member, classmethod):
+            kind = {"classmethod"}
+        elif inspect.isclass(owner) and type(member).__name__ == "nb_func":
+            kind = {"staticmethod"}
+        if any({ast.unparse(d) for d in node.decorator_list} - {"overload"} != kind for node in overloads):
+            yield f"{path}.{name} should have the decorators {sorted(kind)}"
+        bound = inspect.isclass(owner) and kind != {"staticmethod"}
+        actual = sorted(set(native_parameters(function, bound)))
+        declared = sorted({parameters(node, bound) for node in overloads})
+        # A stub may add an overload that requires an argument, to give the result a narrower type.
+        names = [{re.sub(r"=[^,]*", "", text) for text in texts} for texts in (actual, declared)]
+        if not set(actual) <= set(declared) or names[0] != names[1]:
+            yield f"{path}.{name} takes {actual}, but in the stub {declared}"
+
+
+def differences(name):
+    module = importlib.import_module(name)
+    stem = Path(mlir._mlir_libs.__file__).parent.joinpath(*name.split(".")[2:])
+    body = ast.parse((stem / "__init__.pyi" if stem.is_dir() else stem.with_suffix(".pyi")).read_text()).body
+    yield from compare(name, body, module)
+    for node in body:
+        if isinstance(node, ast.Assign) and ast.unparse(node.targets[0]) == "__all__":
+            public = {entry for entry in vars(module) if not entry.startswith("_")}
+            for entry in sorted(public ^ set(ast.literal_eval(node.value))):
+                yield f"{name}.{entry} is in only one of the module and the stub's __all__"
+
+
+if __name__ == "__main__":
+    for argument in sys.argv[1:]:
+        for difference in differences(argument):
+            print(difference)

@@ -1,0 +1,64 @@
+"""The type stubs describe the extension modules, and mypy accepts what works."""
+
+import re
+
+import pytest
+
+from support import PROGRAMS
+
+LISTS = (
+    "AffineExprList|BlockArgumentList|BlockPredecessors|BlockSuccessors|IntegerSetConstraintList"
+    "|OpOperandList|OpResultList|OpSuccessors|RegionSequence"
+)
+# stubtest's own allowlist matches names alone, and so would also hide that a name is missing.
+ALLOWED = {
+    r"\S+ is inconsistent, metaclass differs": "nanobind's metaclass cannot be imported",
+    r"\S+ (is not a function|is inconsistent, stub is a staticmethod but runtime is not)": (
+        "stubtest does not know nanobind's functions; signatures.py checks their kind"
+    ),
+    r'\S+ is inconsistent, stub does not have \*args parameter "args"': (
+        "to `inspect`, a nanobind function or a missing constructor takes *args; signatures.py checks the parameters"
+    ),
+    r"\S+\.__nb_enum__ is not present in stub": "private to nanobind, and in a stub it would read as API",
+    r"\S+\.__all__ is not present at runtime": "upstream's stubs list their names; signatures.py checks the lists",
+    rf"\S+\.({LISTS})\.(__getitem__|__len__) is not present at runtime": "C slots that have no attribute",
+    r"\S+\.(DenseFPElementsAttr|DenseIntElementsAttr|DictAttr|OpAttributeMap)\.__iter__ is not present at runtime": (
+        "Python iterates with __getitem__, and mypy does not"
+    ),
+}
+
+
+@pytest.fixture(scope="module")
+def modules(user):
+    """Every extension module and its submodules."""
+    program = """
+import importlib, inspect, pathlib, mlir._mlir_libs as package
+for path in sorted(pathlib.Path(package.__file__).parent.glob("_*.so")):
+    module = importlib.import_module(f"{package.__name__}.{path.name.partition('.')[0]}")
+    print(module.__name__, *(child.__name__ for child in vars(module).values() if inspect.ismodule(child)))
+"""
+    names = user.python("-c", program).stdout.split()
+    assert "mlir._mlir_libs._mlir.ir" in names
+    return names
+
+
+def test_stubtest_finds_only_what_no_stub_can_express(user, modules, tmp_path):
+    # stubtest goes into submodules by itself. It would have every nanobind class marked as a disjoint base.
+    tops = [name for name in modules if name.rpartition(".")[0] not in modules]
+    done = user.python("-m", "mypy.stubtest", "--concise", "--ignore-disjoint-bases", *tops, cwd=tmp_path, check=False)
+    findings = done.stdout.splitlines()
+    assert findings, done.stderr
+    assert [line for line in findings if not any(re.fullmatch(pattern, line) for pattern in ALLOWED)] == []
+    assert [pattern for pattern in ALLOWED if not any(re.fullmatch(pattern, line) for line in findings)] == []
+
+
+def test_parameters_and_defaults_are_nanobinds(user, modules):
+    assert user.python(PROGRAMS / "signatures.py", *modules).stdout == ""
+
+
+def test_working_uses_run(user, tmp_path):
+    user.python(PROGRAMS / "typed_uses.py", cwd=tmp_path)
+
+
+def test_mypy_accepts_working_uses_and_rejects_wrong_ones(user, tmp_path):
+    user.python("-m", "mypy", "--warn-unused-ignores", PROGRAMS / "typed_uses.py", cwd=tmp_path)

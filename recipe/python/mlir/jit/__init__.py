@@ -14,6 +14,8 @@ from .steps import Lowering, Step
 
 __all__ = ["CompileError", "ExecutionError", "Function", "Program", "Step", "compile"]
 
+_MOST_THREADS = 1024
+
 
 def compile(source: Source, *, threads: int = 1, pipeline: str | None = None) -> Program:
     """Compiles MLIR text, bytecode, a file or a module, which is left unchanged.
@@ -21,8 +23,10 @@ def compile(source: Source, *, threads: int = 1, pipeline: str | None = None) ->
     `threads` is how many threads one call may use. `pipeline` replaces the built-in lowering: a pass pipeline that
     ends in the LLVM dialect.
     """
-    if not isinstance(threads, int) or threads < 1:
-        raise ValueError(f"threads must be a positive integer, not {threads!r}")
+    if isinstance(threads, bool) or not isinstance(threads, int) or not 1 <= threads <= _MOST_THREADS:
+        raise ValueError(f"threads must be an integer from 1 to {_MOST_THREADS}, not {threads!r}")
+    if not isinstance(pipeline, str | None):
+        raise TypeError(f"pipeline must be the text of a pass pipeline, not {type(pipeline).__name__}")
     if pipeline is not None and threads != 1:
         raise ValueError("threads applies to the built-in lowering, so it cannot be given with a pipeline")
     state = Lowering(*read(source))

@@ -49,7 +49,9 @@ def load(text: str, type: Type) -> Any:
             with open(text, "rb") as stream:
                 array = np.lib.format.read_array(stream)
             # The format has no bfloat16, which is saved as two opaque bytes.
-            return array.view(dlpack.dtype("bfloat16")) if (array.dtype, type.element) == ("V2", "bf16") else array
+            return (
+                array.view(dlpack.dtype("bfloat16")) if (array.dtype.str[1:], type.element) == ("V2", "bf16") else array
+            )
         return float(text) if text.lstrip("+-") in ("inf", "nan") else ast.literal_eval(text.capitalize())
     except (ValueError, SyntaxError, EOFError) as error:
         raise ValueError(f"{text} cannot be read as {type.text}: {error}") from None

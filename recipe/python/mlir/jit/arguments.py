@@ -1,7 +1,7 @@
 """Check a Python value against an argument's type, and give its words in the frame."""
 
 import ctypes
-import numbers
+import math
 import struct
 from collections.abc import Sequence
 from dataclasses import replace
@@ -15,6 +15,7 @@ from .signature import Extents, Kind, Type
 
 Array = NDArray[Any]
 
+_FORMATS = {"f16": (16, 11), "bf16": (128, 8), "f32": (128, 24), "f64": (1024, 53)}  # the top exponent, and digits
 _DENSE = 0x101  # NumPy's flags for C order and alignment
 # `array.ctypes.data` takes over a microsecond. NumPy's ABI has the pointer right after the object's header.
 _DATA = object.__basicsize__
@@ -69,16 +70,25 @@ class Argument:
 
 
 class Scalar(Argument):
+    def __init__(self, type: Type, label: str) -> None:
+        super().__init__(type, label)
+        self.accepted: Any = int if type.integer else (int, float, complex) if self.dtype.kind == "c" else (int, float)
+        exponent, digits = _FORMATS.get(type.element.removeprefix("complex<").removesuffix(">"), (1, 0))
+        self.overflow = 2**exponent - 2 ** (exponent - digits - 1)  # the least that rounds to infinity
+
     def words(self, value: Any, held: list[Array]) -> Sequence[int]:
-        if not isinstance(value, int | float | complex):
+        if isinstance(value, np.generic) or not isinstance(value, int | float | complex):
             array = self.array(value)
             self.check_shape(array.shape)
+            if array.dtype.kind in "mM":  # whose items may be integers
+                raise TypeError(self.expected(str(array.dtype)))
             value = array.item()
-        kind = self.dtype.kind
-        if not isinstance(value, int if self.type.integer else numbers.Complex if kind == "c" else (int, float)):
+        if not isinstance(value, self.accepted):
             raise TypeError(self.expected(type(value).__name__))
         if self.type.integer:
-            self.check_range(int(value), int(value))  # type: ignore[arg-type]
+            self.check_range(value, value)
+        elif any(self.overflow <= abs(part) < math.inf for part in (value.real, value.imag)):
+            raise ValueError(self.expected("a number that is out of range"))
         return struct.unpack("2q", np.array(value, self.dtype).tobytes().ljust(16, b"\0"))
 
 

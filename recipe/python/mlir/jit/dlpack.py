@@ -17,10 +17,9 @@ _name = ctypes.PYFUNCTYPE(ctypes.c_char_p, ctypes.py_object)(("PyCapsule_GetName
 def dtype(name: str) -> np.dtype[Any]:
     if name == "bfloat16":
         try:
-            import ml_dtypes
+            import ml_dtypes  # noqa: F401 (it teaches NumPy the name)
         except ImportError:
             raise TypeError("NumPy has no bfloat16 of its own: install the ml_dtypes package") from None
-        return np.dtype(ml_dtypes.bfloat16)
     return np.dtype(name)
 
 

@@ -119,6 +119,24 @@ def clone(op: ir.Operation, before: ir.Operation, mapping: dict[ir.Value, ir.Val
     return copy
 
 
+def outlined(op: ir.Operation, name: str) -> tuple[ir.Module, list[ir.Value]]:
+    """A module with one function that does what `op` does, and the arguments to call it with."""
+    used = captures(op)
+    literals = [source for source in map(producer, used) if source is not None and source.name == "arith.constant"]
+    values = [value for value in used if all(value != literal.result for literal in literals)]
+    parameters = ", ".join(f"%v{n}: {value.type}" for n, value in enumerate(values))
+    scratch = ir.Module.parse(f"func.func private @{name}({parameters}) {{ return }}")
+    function = children(scratch.body)[0]
+    end, mapping = children(body(function))[0], dict(zip(values, body(function).arguments, strict=True))
+    for inner in (*literals, op):
+        clone(inner, end, mapping)
+    insert(end, "func.return", [mapping[result] for result in op.results])
+    end.erase()
+    type = ir.FunctionType.get([value.type for value in values], op.results.types)
+    function.attributes["function_type"] = ir.TypeAttr.get(type)
+    return scratch, values
+
+
 def ancestors(op: ir.Operation) -> list[str]:
     """The names of the ops around `op`, up to its function."""
     return [] if op.parent.name in ("func.func", "builtin.module") else [op.parent.name, *ancestors(op.parent)]

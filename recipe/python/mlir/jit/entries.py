@@ -6,15 +6,13 @@ from importlib import resources
 from mlir import ir
 from mlir.execution_engine import ExecutionEngine
 
-from . import frame
-from .editing import body, callee, children, definitions, link, producer, replace, symbol, walk
+from . import frame, state
+from .editing import children, definitions, link, symbol
 from .errors import CompileError
 from .signature import Signature
 
 PREPARE = "jit.prepare"
 """A lowering may define this function. It runs once, before the first call."""
-
-_ALLOCATORS = ("malloc", "aligned_alloc", "free")
 
 
 def entry(number: int) -> str:
@@ -33,8 +31,7 @@ def address(engine: ExecutionEngine, number: int) -> int:
 
 def add(module: ir.Module, signatures: list[Signature], symbols: list[str]) -> None:
     functions = {symbol(op): op for op in definitions(module, "llvm.func")}
-    pointed_to = {op.attributes["global_name"].value for op in walk(module.operation, "llvm.mlir.addressof")}
-    stateful = functions.keys() - pointed_to
+    stateful = state.receivers(module)
     # Memory that a program can keep for its next call is left to the program.
     globals = [op for op in children(module.body) if op.name == "llvm.mlir.global"]
     sweep = not any("constant" not in op.attributes and "ptr" in str(op.attributes["global_type"]) for op in globals)
@@ -50,13 +47,7 @@ def add(module: ir.Module, signatures: list[Signature], symbols: list[str]) -> N
         if "always_inline" not in functions[name].attributes:
             functions[name].attributes["no_inline"] = ir.UnitAttr.get()
         text += _body(key, signature, functions[name], name in stateful)
-    for name, function in functions.items():
-        _pass_state(function, name in stateful, stateful)
-    link(module, text)
-
-
-def _type(function: ir.Operation) -> str:
-    return str(function.attributes["function_type"]).removeprefix("!llvm.func<").removesuffix(">")
+    link(module, text + state.thread(module, stateful))
 
 
 def _entry(number: int, sweep: bool, prepare: bool) -> str:
@@ -92,9 +83,9 @@ def _body(key: str, signature: Signature, function: ir.Operation, stateful: bool
     results = [field for pair in outputs for field in frame.fields(*pair, True)]
     types, returned = [type for _, type in arguments], ", ".join(type for _, type in results)
     returned = f"!llvm.struct<({returned})>" if len(results) > 1 else returned
-    if _type(function) != f"{returned or 'void'} ({', '.join(types)})".replace("!llvm.", ""):
+    if (found := state.function_type(function)) != f"{returned or 'void'} ({', '.join(types)})".replace("!llvm.", ""):
         raise CompileError(
-            f"{signature} was lowered to `{_type(function)}`. A pipeline must keep the arguments and results, "
+            f"{signature} was lowered to `{found}`. A pipeline must keep the arguments and results, "
             "and pass memrefs as descriptors"
         )
 
@@ -105,7 +96,7 @@ def _body(key: str, signature: Signature, function: ir.Operation, stateful: bool
     lines.append(
         f"{'%all = ' * bool(results)}llvm.call @{symbol(function)}({operands}) : ({parameters}) -> ({returned})"
     )
-    lines.append("llvm.call @jit.wait(%state) : (!ptr) -> ()")
+    lines.append("llvm.call @jit.join(%state) : (!ptr) -> ()")
     for position, (word, type) in enumerate(results):
         value = "%all" if len(results) == 1 else f"%v{word}"
         lines += [f"{value} = llvm.extractvalue %all[{position}] : {returned}"] * (len(results) > 1)
@@ -119,45 +110,3 @@ def _body(key: str, signature: Signature, function: ir.Operation, stateful: bool
     return "\n".join(
         ["", declaration, f"llvm.func private @jit.body{key}(%frame: !ptr, %state: !ptr) {{", *lines, "llvm.return }"]
     )
-
-
-def _pass_state(function: ir.Operation, receives: bool, stateful: set[str]) -> None:
-    """Hands the state to every function that is called by name, and sends allocations and failures through it."""
-    pointer, block = ir.Type.parse("!llvm.ptr"), body(function)
-    if receives:
-        type = _type(function)[:-1] + (", ptr)" if len(block.arguments) else "ptr)")
-        function.attributes["function_type"] = ir.TypeAttr.get(ir.Type.parse(f"!llvm.func<{type}>"))
-        if "arg_attrs" in function.attributes:
-            function.attributes["arg_attrs"] = ir.ArrayAttr.get([*function.attributes["arg_attrs"], ir.DictAttr.get()])
-        state = block.add_argument(pointer, function.location)
-    else:
-        name = {"global_name": ir.FlatSymbolRefAttr.get("jit.nobody")}
-        start = ir.InsertionPoint.at_block_begin(block)
-        state = ir.Operation.create("llvm.mlir.addressof", [pointer], [], name, ip=start).result
-
-    def redirect(op: ir.Operation, name: str) -> None:
-        operands = [*op.operands, state]
-        attributes = {
-            "callee": ir.FlatSymbolRefAttr.get(name),
-            "operandSegmentSizes": ir.DenseI32ArrayAttr.get([len(operands), 0]),
-            "op_bundle_sizes": ir.DenseI32ArrayAttr.get([]),
-        }
-        types = [result.type for result in op.results]
-        new = ir.Operation.create("llvm.call", types, operands, attributes, loc=op.location, ip=ir.InsertionPoint(op))
-        replace(op, new.results)
-
-    calls = [(op, callee(op)) for op in walk(function, "llvm.call")]
-    for (op, name), (_, following) in zip(calls, [*calls[1:], (None, "")], strict=False):
-        source = producer(op.operands[-1]) if name == "free" else None
-        if name in stateful:
-            redirect(op, name)
-        elif (name, following) == ("puts", "abort"):
-            redirect(op, "jit.fail")
-        elif name == "aligned_alloc" and any(
-            use.owner.operation.name == "llvm.intr.coro.begin" for use in op.result.uses
-        ):
-            redirect(op, "jit.start_task")
-        elif source is not None and source.name == "llvm.intr.coro.free":
-            redirect(op, "jit.end_task")
-        elif name in _ALLOCATORS:
-            redirect(op, f"jit.{name}")

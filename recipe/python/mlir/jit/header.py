@@ -41,7 +41,7 @@ def entry(prefix: str, number: int) -> str:
 def write(prefix: str, signatures: list[Signature]) -> str:
     types: dict[str, str] = {}
     functions: dict[str, str] = {}
-    for number, signature in enumerate(signatures):
+    for signature in signatures:
         for type in signature.arguments + signature.results:
             if type.kind in (Kind.CSR, Kind.UNSUPPORTED):
                 raise TypeError(f"{signature.name} cannot be exported: C has no value for {type.text}")

@@ -3,17 +3,11 @@
 from mlir import ir
 from mlir.distribution import runtime_libs
 
-from . import schedule, sizes, source
-from .editing import body, children, definitions, identifier, rename, symbol
+from . import preparing, schedule, sizes, source, tasks, tosa
+from .editing import symbol
 from .errors import CompileError
 from .signature import public_functions
 from .steps import Lowering
-
-_TOSA = """
-    func.func(tosa-convert-integer-type-to-signless), tosa-to-mlprogram,
-    func.func(tosa-optional-decompositions, tosa-infer-shapes, tosa-make-broadcastable, tosa-to-scf,
-      tosa-to-linalg-named, tosa-to-linalg, tosa-to-arith{include-apply-rescale}, tosa-to-tensor),
-    reconcile-unrealized-casts"""
 
 _DECOMPOSE = """
     %softmax = transform.structured.match ops{["linalg.softmax"]} in %root : (!op) -> !op
@@ -25,6 +19,11 @@ _DECOMPOSE = """
     transform.structured.lower_unpack %unpacks : (!transform.op<"linalg.unpack">)
       -> (!transform.op<"tensor.empty">, !transform.op<"linalg.transpose">, !transform.op<"tensor.collapse_shape">,
           !transform.op<"tensor.extract_slice">)"""
+
+# Upstream's bufferization of this op reads a size that a static result does not have.
+_CONCATENATE = """
+    %functions = transform.structured.match ops{["func.func"]} in %root : (!op) -> !op
+    transform.apply_patterns to %functions { transform.apply_patterns.tensor.decompose_concat } : !op"""
 
 _BUFFERIZE = """
     convert-tensor-to-linalg,
@@ -67,7 +66,7 @@ def lower(lowering: Lowering, threads: int) -> list[str]:
     symbols = to_linalg(lowering)
     if lowering.find("async."):
         threads = 1  # a task that waited for more tasks could starve the pool
-    if "#sparse_tensor" in lowering.steps[-1].ir:
+    if any(map(_is_sparse, lowering.find())):
         lowering.passes("Write the loops over sparse tensors, and bufferize", _SPARSIFY)
     else:
         schedule.on_tensors(lowering)
@@ -82,17 +81,17 @@ def lower(lowering: Lowering, threads: int) -> list[str]:
 def lower_with(lowering: Lowering, pipeline: str) -> list[str]:
     """As `lower`, with the user's passes."""
     names = [symbol(function) for function in public_functions(lowering.module)]
-    lowering.rewrite("Keep tensor arguments from being written", protect_arguments)
+    lowering.rewrite("Keep tensor arguments from being written", preparing.protect_arguments)
     lowering.rewrite("Check dynamic sizes", sizes.check, lowering.origin)
     sizes.blame(lowering.module)
     text = pipeline.strip()
     anchored = text.startswith(("builtin.module(", "any(")) and text.endswith(")")
     lowering.passes("Your pipeline", text.partition("(")[2][:-1] if anchored else text)
-    _drop_scripts(lowering.module)
+    preparing.drop_scripts(lowering.module)
     if any(sizes.PREFIX in str(op) for op in lowering.find("cf.assert")):
         lowering.passes("Lower the checks", "convert-to-llvm, reconcile-unrealized-casts")
     _finish(lowering)
-    renamed = _rename(lowering.module)
+    renamed = preparing.rename_functions(lowering.module)
     if lost := [name for name in names if name not in renamed]:
         raise CompileError(f"{lowering.origin}: the pipeline removed or renamed the function {lost[0]!r}")
     return [renamed[name] for name in names]
@@ -100,14 +99,19 @@ def lower_with(lowering: Lowering, pipeline: str) -> list[str]:
 
 def to_linalg(lowering: Lowering) -> list[str]:
     """Leaves linalg on tensors or memrefs, with its sizes checked. Gives the symbols of the public functions."""
-    _drop_scripts(lowering.module)
-    _rename(lowering.module)
+    preparing.drop_scripts(lowering.module)
+    preparing.mark_closed(lowering.module)
+    preparing.rename_functions(lowering.module)
     symbols = [symbol(function) for function in public_functions(lowering.module)]
-    lowering.rewrite("Keep tensor arguments from being written", protect_arguments)
+    lowering.rewrite("Keep tensor arguments from being written", preparing.protect_arguments)
     # Nothing may be canonicalized before the checks are in: it takes for granted that sizes agree.
-    lowering.passes("Inline", "inline{default-pipeline=}, symbol-dce, lower-affine, convert-elementwise-to-linalg")
+    lowering.passes("Inline", "inline{default-pipeline=}, symbol-dce, lower-affine")
     if lowering.find("tosa."):
-        lowering.passes("TOSA to linalg", _TOSA)
+        tosa.to_linalg(lowering)
+    lowering.passes("Elementwise ops to linalg", "convert-elementwise-to-linalg")
+    preparing.rename_globals(lowering.module)
+    if lowering.find("ml_program.global_load"):
+        lowering.rewrite("Copy the values of variables", preparing.copy_variables)
     if lowering.find("linalg.softmax", "linalg.pack", "linalg.unpack"):
         lowering.transform("Decompose compound ops", _DECOMPOSE)
     lowering.rewrite("Check dynamic sizes", sizes.check, lowering.origin)
@@ -119,6 +123,8 @@ def to_linalg(lowering: Lowering) -> list[str]:
 
 def bufferize(lowering: Lowering) -> None:
     """Frees buffers early where upstream's analysis is sound. The end of the call frees all others."""
+    if lowering.find("tensor.concat"):
+        lowering.transform("Concatenate by inserting slices", _CONCATENATE)
     lowering.passes("Bufferize", _BUFFERIZE)
     lowering.refuse([op for op in lowering.find() if _has_tensors(op)])
     schedule.on_new_buffers(lowering)
@@ -140,40 +146,19 @@ def to_loops(lowering: Lowering) -> None:
 
 def to_llvm(lowering: Lowering) -> None:
     if lowering.find("async."):
+        lowering.rewrite("Let tasks fail", tasks.guard)
         lowering.passes("Tasks to coroutines", _ASYNC)
     lowering.passes("To the LLVM dialect", _LLVM)
     _finish(lowering)
-
-
-def protect_arguments(module: ir.Module) -> None:
-    for function in public_functions(module):
-        arguments = body(function).arguments
-        old = function.attributes["arg_attrs"] if "arg_attrs" in function.attributes else [[]] * len(arguments)
-        new = [{named.name: named.attr for named in attributes} for attributes in old]
-        for argument, attributes in zip(arguments, new, strict=True):
-            if isinstance(argument.type, ir.RankedTensorType):
-                attributes["bufferization.writable"] = ir.BoolAttr.get(False)
-        function.attributes["arg_attrs"] = ir.ArrayAttr.get([ir.DictAttr.get(attributes) for attributes in new])
 
 
 def _has_tensors(op: ir.Operation) -> bool:
     return any(isinstance(v.type, ir.RankedTensorType | ir.UnrankedTensorType) for v in (*op.operands, *op.results))
 
 
-def _drop_scripts(module: ir.Module) -> None:
-    for op in children(module.body):
-        if op.name.startswith("transform.") or "transform.with_named_sequence" in op.attributes:
-            op.erase()
-
-
-def _rename(module: ir.Module) -> dict[str, str]:
-    """A function may be called `free`, `expf` or something that no linker takes."""
-    renamed = {}
-    for number, op in enumerate(definitions(module, "func.func", "llvm.func")):
-        name = symbol(op)
-        renamed[name] = f"f{number}.{identifier(name)}"
-        rename(module, op, renamed[name])
-    return renamed
+def _is_sparse(op: ir.Operation) -> bool:
+    values = [*op.results, *(value for region in op.regions for block in region for value in block.arguments)]
+    return any(isinstance(v.type, ir.RankedTensorType) and "#sparse_tensor" in str(v.type.encoding) for v in values)
 
 
 def _finish(lowering: Lowering) -> None:

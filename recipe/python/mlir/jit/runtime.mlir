@@ -2,8 +2,8 @@
 // assertion can return to the caller, and the end of the call can free whatever is still allocated.
 
 // 0: a lock, 1: running tasks, 2: allocations, 3: their count, 4: room for them, 5: the calling thread,
-// 6: the failure's message, 7: a jmp_buf.
-!state = !llvm.struct<(i64, i64, ptr, i64, i64, i64, ptr, array<64 x i64>)>
+// 6: the first failure's message, 7: the call's state if this is a task's, which uses only 5 and 8, 8: a jmp_buf.
+!state = !llvm.struct<(i64, i64, ptr, i64, i64, i64, ptr, ptr, array<64 x i64>)>
 !ptr = !llvm.ptr
 
 llvm.func @malloc(i64) -> !ptr
@@ -19,7 +19,7 @@ llvm.func @_longjmp(!ptr, i32)
 
 llvm.mlir.global private constant @jit.exhausted("out of memory\00")
 
-// For functions that are called through a pointer, and so get no state.
+// For functions that foreign code calls, which get no state.
 llvm.mlir.global private @jit.nobody() : !state {
   %zero = llvm.mlir.zero : !state
   llvm.return %zero : !state
@@ -46,7 +46,37 @@ llvm.func private @jit.unlock(%lock: !ptr) {
   llvm.return
 }
 
-// Only the calling thread can jump back. Another does what upstream's lowering does.
+llvm.func private @jit.root(%state: !ptr) -> !ptr {
+  %null = llvm.mlir.zero : !ptr
+  %outer_at = llvm.getelementptr %state[0, 7] : (!ptr) -> !ptr, !state
+  %outer = llvm.load %outer_at : !ptr -> !ptr
+  %outermost = llvm.icmp "eq" %outer, %null : !ptr
+  %root = llvm.select %outermost, %state, %outer : i1, !ptr
+  llvm.return %root : !ptr
+}
+
+// Starts a state for this thread, and gives its jmp_buf.
+llvm.func private @jit.enter(%state: !ptr, %outer: !ptr) -> !ptr {
+  %blank = llvm.mlir.zero : !llvm.array<7 x i64>
+  llvm.store %blank, %state : !llvm.array<7 x i64>, !ptr
+  %self = llvm.call @pthread_self() : () -> i64
+  %thread_at = llvm.getelementptr %state[0, 5] : (!ptr) -> !ptr, !state
+  llvm.store %self, %thread_at : i64, !ptr
+  %outer_at = llvm.getelementptr %state[0, 7] : (!ptr) -> !ptr, !state
+  llvm.store %outer, %outer_at : !ptr, !ptr
+  %buffer = llvm.getelementptr %state[0, 8] : (!ptr) -> !ptr, !state
+  llvm.return %buffer : !ptr
+}
+
+llvm.func private @jit.healthy(%state: !ptr) -> i1 {
+  %null = llvm.mlir.zero : !ptr
+  %message_at = llvm.getelementptr %state[0, 6] : (!ptr) -> !ptr, !state
+  %message = llvm.load %message_at atomic monotonic {alignment = 8} : !ptr -> !ptr
+  %none = llvm.icmp "eq" %message, %null : !ptr
+  llvm.return %none : i1
+}
+
+// Only the state's own thread can jump back. Another does what upstream's lowering does.
 llvm.func private @jit.fail(%message: !ptr, %state: !ptr) attributes {no_inline} {
   %thread_at = llvm.getelementptr %state[0, 5] : (!ptr) -> !ptr, !state
   %thread = llvm.load %thread_at : !ptr -> i64
@@ -54,9 +84,11 @@ llvm.func private @jit.fail(%message: !ptr, %state: !ptr) attributes {no_inline}
   %same = llvm.icmp "eq" %thread, %self : i64
   llvm.cond_br %same, ^jump, ^abort
 ^jump:
-  %message_at = llvm.getelementptr %state[0, 6] : (!ptr) -> !ptr, !state
-  llvm.store %message, %message_at : !ptr, !ptr
-  %buffer = llvm.getelementptr %state[0, 7] : (!ptr) -> !ptr, !state
+  %null = llvm.mlir.zero : !ptr
+  %root = llvm.call @jit.root(%state) : (!ptr) -> !ptr
+  %message_at = llvm.getelementptr %root[0, 6] : (!ptr) -> !ptr, !state
+  %earlier = llvm.cmpxchg %message_at, %null, %message monotonic monotonic : !ptr, !ptr
+  %buffer = llvm.getelementptr %state[0, 8] : (!ptr) -> !ptr, !state
   %one = llvm.mlir.constant(1 : i32) : i32
   llvm.call @_longjmp(%buffer, %one) : (!ptr, i32) -> ()
   llvm.unreachable
@@ -66,7 +98,8 @@ llvm.func private @jit.fail(%message: !ptr, %state: !ptr) attributes {no_inline}
   llvm.unreachable
 }
 
-llvm.func private @jit.track(%block: !ptr, %state: !ptr) {
+llvm.func private @jit.track(%block: !ptr, %own: !ptr) {
+  %state = llvm.call @jit.root(%own) : (!ptr) -> !ptr
   %null = llvm.mlir.zero : !ptr
   %one = llvm.mlir.constant(1) : i64
   %none = llvm.icmp "eq" %block, %null : !ptr
@@ -106,12 +139,13 @@ llvm.func private @jit.track(%block: !ptr, %state: !ptr) {
   llvm.br ^fail
 ^fail:
   %message = llvm.mlir.addressof @jit.exhausted : !ptr
-  llvm.call @jit.fail(%message, %state) : (!ptr, !ptr) -> ()
+  llvm.call @jit.fail(%message, %own) : (!ptr, !ptr) -> ()
   llvm.unreachable
 }
 
 // Takes a block off the list. Gives it back, or null if this call did not allocate it.
-llvm.func private @jit.release(%block: !ptr, %state: !ptr) -> !ptr attributes {no_inline} {
+llvm.func private @jit.release(%block: !ptr, %own: !ptr) -> !ptr attributes {no_inline} {
+  %state = llvm.call @jit.root(%own) : (!ptr) -> !ptr
   %null = llvm.mlir.zero : !ptr
   %zero = llvm.mlir.constant(0) : i64
   %one = llvm.mlir.constant(1) : i64
@@ -193,17 +227,26 @@ llvm.func private @jit.wait(%state: !ptr) {
   llvm.return
 }
 
+// A task that nobody awaited fails the call too.
+llvm.func private @jit.join(%state: !ptr) {
+  llvm.call @jit.wait(%state) : (!ptr) -> ()
+  %healthy = llvm.call @jit.healthy(%state) : (!ptr) -> i1
+  llvm.cond_br %healthy, ^done, ^fail
+^fail:
+  %no_news = llvm.mlir.zero : !ptr
+  llvm.call @jit.fail(%no_news, %state) : (!ptr, !ptr) -> ()
+  llvm.unreachable
+^done:
+  llvm.return
+}
+
 // Calls body(frame, state). Gives null, or the message of the failure.
 llvm.func private @jit.run(%body: !ptr, %frame: !ptr, %sweep: i1) -> !ptr attributes {no_inline} {
   %zero = llvm.mlir.constant(0) : i64
   %one = llvm.mlir.constant(1) : i64
   %state = llvm.alloca %one x !state {alignment = 16} : (i64) -> !ptr
-  %blank = llvm.mlir.zero : !llvm.array<7 x i64>
-  llvm.store %blank, %state : !llvm.array<7 x i64>, !ptr
-  %self = llvm.call @pthread_self() : () -> i64
-  %thread_at = llvm.getelementptr %state[0, 5] : (!ptr) -> !ptr, !state
-  llvm.store %self, %thread_at : i64, !ptr
-  %buffer = llvm.getelementptr %state[0, 7] : (!ptr) -> !ptr, !state
+  %null = llvm.mlir.zero : !ptr
+  %buffer = llvm.call @jit.enter(%state, %null) : (!ptr, !ptr) -> !ptr
   %jumped = llvm.call @_setjmp(%buffer) : (!ptr) -> i32
   %failed = llvm.trunc %jumped : i32 to i1
   llvm.cond_br %failed, ^finish, ^call

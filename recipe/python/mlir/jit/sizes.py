@@ -13,10 +13,10 @@ from .structured import Structure, plain, structure
 PREFIX = "sizes do not fit "
 """How the message of such an assertion starts."""
 
-_EQUAL, _LESS, _AT_MOST = 0, 2, 3  # the predicates of arith.cmpi
+_EQUAL, _LESS, _AT_MOST, _AT_MOST_UNSIGNED = 0, 2, 3, 7  # the predicates of arith.cmpi
+_MOST_ELEMENTS = 1 << 58
 _PAIRS = ("tensor.cast", "memref.cast", "memref.copy", "bufferization.materialize_in_destination")
 _SLICES = ("tensor.extract_slice", "tensor.insert_slice", "memref.subview")
-_EXPANSIONS = ("tensor.expand_shape", "memref.expand_shape")
 
 
 class _Checks:
@@ -96,29 +96,75 @@ class _Checks:
             self.equal(self.size(self.op.operands[0], axis), self.fold("muli", *(sizes[n.value] for n in group)))
 
     def concatenation(self) -> None:
-        first, *others = self.op.operands
-        for axis in set(range(first.type.rank)) - {self.op.attributes["dim"].value}:
-            for other in others:
-                self.equal(self.size(first, axis), self.size(other, axis))
+        result, joined = self.op.result, self.op.attributes["dim"].value
+        for axis in range(result.type.rank):
+            sizes = [self.size(part, axis) for part in self.op.operands]
+            sizes = [self.fold("addi", *sizes)] if axis == joined else sizes
+            sizes += [] if result.type.is_dynamic_dim(axis) else [self.size(result, axis)]
+            for other in sizes[1:]:
+                self.equal(sizes[0], other)
+
+    def reshape(self) -> None:
+        source, shape = self.op.operands
+        result, one, sizes = self.op.result, self.constant(1), []
+        for axis in range(result.type.rank):
+            name = "memref.load" if isinstance(shape.type, ir.MemRefType) else "tensor.extract"
+            size = insert(self.op, name, [shape, self.constant(axis)], shape.type.element_type).result
+            size = size if size.type == one.type else insert(self.op, "arith.index_cast", [size], one.type).result
+            sizes.append(size if result.type.is_dynamic_dim(axis) else self.size(result, axis))
+        self.possible(sizes)
+        whole = (self.size(source, axis) for axis in range(source.type.rank))
+        self.equal(self.fold("muli", one, *whole), self.fold("muli", one, *sizes))
+
+    def possible(self, sizes: Sequence[ir.Value]) -> None:
+        """None is negative, and their product cannot overflow."""
+        room = self.constant(_MOST_ELEMENTS)
+        for size in sizes:
+            self.require(self.compare(size, _AT_MOST_UNSIGNED, room))
+            room = self.fold("divui", room, self.fold("maxui", size, self.constant(1)))
+
+    def allocation(self) -> None:
+        type = self.op.result.type
+        count = sum(map(type.is_dynamic_dim, range(type.rank)))
+        dynamic = list(self.op.operands)[self.op.name == "tensor.splat" :][:count]
+        if not all((source := producer(size)) is not None and source.name.endswith(".dim") for size in dynamic):
+            self.possible([self.constant(size) for size in type.shape if size >= 0] + dynamic)
+
+    def padding(self) -> None:
+        source, result = self.op.operands[0], self.op.result
+        low, high = (self.mixed(f"static_{name}", getattr(self.op.opview, name)) for name in ("low", "high"))
+        sizes = []
+        for axis, amounts in enumerate(zip(low, high, strict=True)):
+            for amount in amounts:
+                self.possible([amount])
+            sizes.append(self.fold("addi", self.size(source, axis), *amounts))
+            if not result.type.is_dynamic_dim(axis):
+                self.equal(sizes[-1], self.size(result, axis))
+        self.possible(sizes)
+
+
+_CHECKS = {
+    **dict.fromkeys(_PAIRS, _Checks.pair),
+    **dict.fromkeys(_SLICES, _Checks.slice),
+    **dict.fromkeys(("tensor.expand_shape", "memref.expand_shape"), _Checks.expansion),
+    **dict.fromkeys(("tensor.reshape", "memref.reshape"), _Checks.reshape),
+    **dict.fromkeys(("tensor.empty", "tensor.splat", "tensor.generate", "memref.alloc"), _Checks.allocation),
+    "tensor.concat": _Checks.concatenation,
+    "tensor.pad": _Checks.padding,
+}
 
 
 def check(module: ir.Module, origin: str) -> None:
-    for op in walk(module.operation, "linalg.", "tensor.concat", *_PAIRS, *_SLICES, *_EXPANSIONS):
+    for op in walk(module.operation, "linalg.", *_CHECKS):
         types = [value.type for value in (*op.operands, *op.results) if isinstance(value.type, ir.ShapedType)]
         checks = _Checks(op, origin)
         if not all(type.has_rank for type in types):
             continue
         if all(type.has_static_shape for type in types) and (op.name not in _SLICES or len(op.operands) < len(types)):
             continue
-        if op.name in _PAIRS:
-            checks.pair()
-        elif op.name in _SLICES:
-            checks.slice()
-        elif op.name in _EXPANSIONS:
-            checks.expansion()
-        elif op.name == "tensor.concat":
-            checks.concatenation()
-        elif nest := structure(op):
+        if op.name in _CHECKS:
+            _CHECKS[op.name](checks)
+        elif op.name.startswith("linalg.") and (nest := structure(op)):
             checks.loops(nest)
 
 

@@ -27,7 +27,7 @@ def read(source: Source) -> tuple[ir.Module, str]:
         if isinstance(source, str):
             if re.fullmatch(r"[^\n{]*\.mlir(bc)?", source):
                 raise CompileError(f"a str is taken as MLIR text; to read a file, pass Path({source!r})")
-            return _parse(source.encode(), origin), origin
+            return _parse(source.encode(errors="surrogatepass"), origin), origin
         if isinstance(source, bytes | bytearray | memoryview):
             return _parse(bytes(source), origin), origin
     except ir.MLIRError as error:
@@ -49,6 +49,8 @@ def _parse(data: bytes, origin: str) -> ir.Module:
     context = ir.Context()
     # A pool of threads for each program would outlive the compile, and hang a forked child.
     context.enable_multithreading(False)
+    # The lowering will name such an op, which the parser does not.
+    context.allow_unregistered_dialects = True
     if data.startswith(_MAGIC):
         _refuse_newer(data, context, origin)
         return ir.Module.parse(data, context)
@@ -71,7 +73,10 @@ def _refuse_newer(data: bytes, context: ir.Context, origin: str) -> None:
     empty.operation.write_bytecode(sample)
     theirs, ours = _producer(data), _producer(sample.getvalue())
     if theirs > ours:
-        raise CompileError(
-            f"{origin}: this bytecode is from MLIR {theirs}, which is newer than this MLIR {ours}. "
-            "Save the module as text with the tool that made it (`str(module)` in Python), and compile that."
-        )
+        problem = f"this bytecode is from MLIR {theirs}, which is newer than this MLIR {ours}"
+    elif data[len(_MAGIC) : len(_MAGIC) + 1] > sample.getvalue()[len(_MAGIC) : len(_MAGIC) + 1]:
+        problem = f"this bytecode's format is newer than this MLIR {ours}"
+    else:
+        return
+    advice = "Save the module as text with the tool that made it (`str(module)` in Python), and compile that."
+    raise CompileError(f"{origin}: {problem}. {advice}")

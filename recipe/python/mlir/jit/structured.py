@@ -62,6 +62,10 @@ def reductions(generic: ir.Operation) -> list[int]:
     return [loop for loop, kind in enumerate(generic.attributes["iterator_types"]) if "reduction" in str(kind)]
 
 
+def outputs(generic: ir.Operation) -> list[ir.Value]:
+    return list(generic.operands)[generic.attributes["operandSegmentSizes"][0] :]
+
+
 def shaped(kind: str, shape: Iterable[int | None], element: object) -> str:
     return f"{kind}<{''.join('?x' if size is None else f'{size}x' for size in shape)}{element}>"
 

@@ -110,4 +110,6 @@ def _address(before: ir.Operation, buffer: tuple[str, ir.Type]) -> ir.Value:
 
 def _load(before: ir.Operation, buffer: tuple[str, ir.Type]) -> ir.Value:
     tensor = ir.RankedTensorType.get(buffer[1].shape, buffer[1].element_type)
-    return insert(before, "bufferization.to_tensor", [_address(before, buffer)], tensor, restrict=ir.UnitAttr.get()).result
+    return insert(
+        before, "bufferization.to_tensor", [_address(before, buffer)], tensor, restrict=ir.UnitAttr.get()
+    ).result

@@ -217,10 +217,10 @@ def _on_tensors(module: ir.Module, op: ir.Operation, name: str) -> ir.Operation:
           bufferization.materialize_in_destination %t2 in writable %m2 : ({tensors[2]}, {buffers[2]}) -> ()
           return }}""",
     )
-    *views, store, _ = children(body(children(module.body)[-1]))
+    *casts, store, _ = children(body(children(module.body)[-1]))
     attributes = {named.name: named.attr for named in op.attributes}
     where = ir.InsertionPoint(store)
-    new = ir.Operation.create(op.name, tensors[2:], [view.result for view in views], attributes, regions=1, ip=where)
+    new = ir.Operation.create(op.name, tensors[2:], [view.result for view in casts], attributes, regions=1, ip=where)
     body(op).append_to(new.regions[0])
     store.operands[0] = new.result
     call(op, name, list(op.operands))

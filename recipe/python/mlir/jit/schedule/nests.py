@@ -4,10 +4,11 @@ import math
 
 from mlir import ir
 
-from ..editing import ancestors, body, call, captures, children, clone, link, producer, splice, users, walk
+from ..editing import ancestors, body, call, children, link, outlined, producer, splice, users, walk
 from ..signature import is_row_major
-from ..structured import reductions, structure, traits
+from ..structured import outputs, reductions, structure, traits
 
+_BUFFERS = (ir.MemRefType, ir.UnrankedMemRefType)
 _VIEWS = ("memref.subview", "memref.cast", "memref.expand_shape", "memref.collapse_shape", "memref.reinterpret_cast")
 
 
@@ -34,7 +35,7 @@ def order(module: ir.Module) -> None:
 def _interchange(op: ir.Operation) -> None:
     """Loops follow the output. Sums go innermost only if the largest input is contiguous along them."""
     nest, reduced = structure(op), reductions(op)
-    if nest is None or not nest.count or walk(op, "linalg.index") or len(op.opview.outputs) != 1:
+    if nest is None or not nest.count or walk(op, "linalg.index") or len(outputs(op)) != 1:
         return
     loops = [loop for loop in nest.loops(-1) if loop is not None]
     if sorted(loops + reduced) != list(range(nest.count)):
@@ -90,21 +91,12 @@ def outline(module: ir.Module) -> None:
             continue
         if ancestors(op) and "jit.split" not in op.attributes:
             continue
-        used = captures(op)
-        literals = [source for source in map(producer, used) if source is not None and source.name == "arith.constant"]
-        values = [value for value in used if all(value != literal.result for literal in literals)]
-        buffers = [value for value in values if isinstance(value.type, ir.MemRefType | ir.UnrankedMemRefType)]
-        parameters = ", ".join(
-            f"%v{n}: {value.type}" + " {llvm.noalias}" * (value in op.opview.outputs and _is_alone(value, buffers))
-            for n, value in enumerate(values)
-        )
-        scratch = ir.Module.parse(
-            f'func.func private @nest({parameters}) attributes {{passthrough = ["noinline"]}} {{ return }}'
-        )
-        function = children(scratch.body)[0]
-        end, mapping = children(body(function))[0], dict(zip(values, body(function).arguments, strict=True))
-        for inner in (*literals, op):
-            clone(inner, end, mapping)
+        scratch, values = outlined(op, "nest")
+        function, buffers = children(scratch.body)[0], [v for v in values if isinstance(v.type, _BUFFERS)]
+        alone = (value in outputs(op) and _is_alone(value, buffers) for value in values)
+        marks = [ir.DictAttr.get({"llvm.noalias": ir.UnitAttr.get()} if each else {}) for each in alone]
+        function.attributes["arg_attrs"] = ir.ArrayAttr.get(marks)
+        function.attributes["passthrough"] = ir.ArrayAttr.get([ir.StringAttr.get("noinline")])
         text = function.get_asm(use_local_scope=True, assume_verified=True)
         if text not in names:
             names[text] = f"jit.nest{len(names)}"

@@ -6,6 +6,7 @@ import statistics
 import sys
 import time
 import timeit
+import zipfile
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +14,12 @@ import numpy as np
 
 from . import CompileError, ExecutionError, Function, Program, compile, dlpack
 from .signature import Kind, Type
+
+
+def natural(text: str) -> int:
+    if int(text) < 0:
+        raise ValueError
+    return int(text)
 
 
 def parser() -> argparse.ArgumentParser:
@@ -25,8 +32,8 @@ def parser() -> argparse.ArgumentParser:
     add("--time", action="store_true", help="also time the compile and the call")
     add("--threads", type=int, default=1, help="how many threads a call may use (default: 1)")
     add("--pipeline", help="a pass pipeline to use in place of the built-in lowering")
-    add("--size", type=int, default=8, help="each `?` size of a random input (default: 8)")
-    add("--seed", type=int, default=0, help="of the random inputs (default: 0)")
+    add("--size", type=natural, default=8, help="each `?` size of a random input (default: 8)")
+    add("--seed", type=natural, default=0, help="of the random inputs (default: 0)")
     return result
 
 
@@ -44,16 +51,18 @@ def load(text: str, type: Type) -> Any:
         if type.kind is Kind.CSR:
             import scipy.sparse
 
-            return scipy.sparse.load_npz(text)
+            if not zipfile.is_zipfile(Path(text).resolve(strict=True)):
+                raise ValueError("it is not a .npz file")
+            return scipy.sparse.load_npz(text).tocsr()
         if text.endswith(".npy") or Path(text).exists():
             with open(text, "rb") as stream:
                 array = np.lib.format.read_array(stream)
             # The format has no bfloat16, which is saved as two opaque bytes.
-            return (
-                array.view(dlpack.dtype("bfloat16")) if (array.dtype.str[1:], type.element) == ("V2", "bf16") else array
-            )
+            if (array.dtype.str[1:], type.element) == ("V2", "bf16"):
+                array = array.view(dlpack.dtype("bfloat16"))
+            return laid_out(array, type)
         return float(text) if text.lstrip("+-") in ("inf", "nan") else ast.literal_eval(text.capitalize())
-    except (ValueError, SyntaxError, EOFError) as error:
+    except (ValueError, SyntaxError, EOFError, KeyError, zipfile.BadZipFile) as error:
         raise ValueError(f"{text} cannot be read as {type.text}: {error}") from None
 
 
@@ -68,11 +77,25 @@ def invent(type: Type, size: int, random: np.random.Generator) -> Any:
         import scipy.sparse
 
         return scipy.sparse.csr_array(array * (random.random(shape) < 0.2))
-    if type.strides is not None and None not in type.strides:
-        strides = [abs(stride or 0) for stride in type.strides]
-        room = np.resize(array, 1 + sum(extent * stride for extent, stride in zip(shape, strides, strict=True)))
-        return np.lib.stride_tricks.as_strided(room, shape, [stride * room.itemsize for stride in strides])
-    return array
+    return laid_out(array, type)
+
+
+def laid_out(array: Any, type: Type) -> Any:
+    """The same values, with the strides that the type demands."""
+    if type.strides is None or array.ndim != len(type.strides) or not array.size:
+        return array.copy(order="C")
+    # A `?` gets a stride beyond all the others.
+    strides = list(type.strides)
+    for axis in reversed(range(array.ndim)):
+        if strides[axis] is None:
+            strides[axis] = 1 + sum(
+                abs(step or 0) * (size - 1) for step, size in zip(strides, array.shape, strict=True)
+            )
+    reaches = [(step or 0) * (size - 1) for step, size in zip(strides, array.shape, strict=True)]
+    room = np.zeros(1 + sum(map(abs, reaches)), array.dtype)[-sum(min(0, reach) for reach in reaches) :]
+    view = np.lib.stride_tricks.as_strided(room, array.shape, [(step or 0) * array.itemsize for step in strides])
+    view[...] = array
+    return view
 
 
 def save(folder: Path, name: str, value: Any) -> None:

@@ -13,6 +13,8 @@ from .steps import Lowering
 
 def export(lowering: Lowering, signatures: list[Signature], path: Path) -> tuple[Path, Path]:
     stem = path.name.removesuffix(".o").removesuffix(".h")
+    if not stem:
+        raise ValueError(f"the path {str(path)!r} names no file")
     object_file, header_file = path.with_name(f"{stem}.o"), path.with_name(f"{stem}.h")
     prefix = identifier(stem if stem[:1].isalpha() and stem.isascii() else f"mlir_{stem}")
     text = header.write(prefix, signatures)

@@ -3,7 +3,7 @@
 from mlir import ir
 from mlir.distribution import runtime_libs
 
-from . import preparing, schedule, sizes, source, tasks, tosa
+from . import literals, preparing, schedule, sizes, source, tasks, tosa
 from .editing import symbol
 from .errors import CompileError
 from .signature import public_functions
@@ -164,4 +164,5 @@ def _is_sparse(op: ir.Operation) -> bool:
 def _finish(lowering: Lowering) -> None:
     known = ("llvm.", "omp.", "x86vector.", "builtin.module", "gpu.binary", "gpu.launch_func")
     lowering.refuse([op for op in lowering.find() if not op.name.startswith(known)])
+    literals.flatten(lowering.module)
     lowering.libraries += runtime_libs()

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from mlir import ir
 from mlir._mlir_libs import _mlirDialectsLinalg
 
+from .editing import splice
 from .signature import Extents, extents
 
 Index = dict[int, int]
@@ -77,3 +78,14 @@ def traits(order: Sequence[int], reduced: Sequence[int], *operands: Sequence[int
     maps = ", ".join(f"affine_map<({loops}) -> ({result})>" for result in results)
     kinds = ", ".join('"reduction"' if loop in reduced else '"parallel"' for loop in order)
     return f"{{indexing_maps = [{maps}], iterator_types = [{kinds}]}}"
+
+
+def copy(before: ir.Operation, source: ir.Value, target: ir.Value, axes: list[int]) -> ir.Value:
+    """Inserts a copy in which axis n of `target` is axis `axes[n]` of `source`. Gives what then holds it."""
+    element, tensors = source.type.element_type, isinstance(target.type, ir.RankedTensorType)
+    text = f"""linalg.generic {traits(axes, [], sorted(axes), axes)} ins(%x : {source.type}) outs(%y : {target.type}) {{
+      ^bb0(%a: {element}, %b: {element}):
+        linalg.yield %a : {element}
+      }} {f"-> {target.type}" * tensors}"""
+    results = splice(before, text, x=source, y=target)
+    return results[0] if tensors else target

@@ -1,7 +1,7 @@
 """What makes the code fast on the CPU. Each rewrite leaves alone any op that it does not understand."""
 
 from ..steps import Lowering
-from . import constants, contractions, elementary, kernels, layouts, nests, threads
+from . import constants, contractions, elementary, kernels, layouts, nests, threads, tiling
 
 _FUSE = "linalg-fuse-elementwise-ops, canonicalize, cse"
 
@@ -13,13 +13,13 @@ def on_tensors(lowering: Lowering) -> None:
     needed: dict[kernels.Kernel, str] = {}
     lowering.rewrite("Restate matmuls and convolutions on packed operands", contractions.restate, needed)
     lowering.rewrite("Compute what depends only on constants once", constants.hoist)
-    lowering.passes("Fuse elementwise ops", f"linalg-fold-unit-extent-dims, canonicalize, {_FUSE}")
+    lowering.passes("Fuse elementwise ops", f"canonicalize, {_FUSE}")
     lowering.rewrite("Keep the layout that an op's input has", layouts.propagate)
     lowering.passes(
         "Drop the transposes", f"canonicalize, {_FUSE}, convert-tensor-to-linalg, linalg-generalize-named-ops"
     )
     if needed:
-        kernels.build(lowering, needed)
+        tiling.build(lowering, needed)
 
 
 def on_new_buffers(lowering: Lowering) -> None:
@@ -36,6 +36,7 @@ def on_buffers(lowering: Lowering, count: int) -> None:
 
 
 def on_loops(lowering: Lowering, count: int) -> None:
+    lowering.rewrite("Leave only innermost loops to LLVM's vectoriser", nests.restrain)
     if count > 1:
         threads.start(lowering, count)
     if lowering.find("math."):

@@ -8,7 +8,7 @@ from ..editing import body, captures, children, clone, insert, link, producer, s
 from ..entries import PREPARE
 from ..signature import public_functions
 
-_WORK = ("linalg.generic", "tensor.pad", "tensor.concat")
+_WORK = ("linalg.generic", "tensor.pad", "tensor.concat", "tensor.insert_slice")
 _PURE = ("arith.", "math.", "complex.", "affine.apply", "linalg.", "tensor.", "cf.assert")
 _GROWTH = 32  # a value this much larger than its sources is a broadcast, and is cheaper to fuse than to store
 

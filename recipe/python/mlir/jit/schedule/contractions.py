@@ -8,9 +8,10 @@ from dataclasses import dataclass
 
 from mlir import ir
 
-from ..editing import body, call, children, insert, link, producer, replace, splice, walk
-from ..structured import Structure, plain, reductions, shaped, structure, traits
+from ..editing import body, call, children, link, replace, walk
+from ..structured import Structure, plain, reductions, structure
 from .kernels import PREFIX, Kernel, declaration, panel_width
+from .packing import Writer
 
 _ELEMENTS = ("f32", "f64", "i32")
 
@@ -63,101 +64,8 @@ def _recognise(op: ir.Operation) -> _Contraction | None:
     return max(found, key=lambda contraction: output.index(contraction.column), default=None)
 
 
-class _Writer:
-    """Writes ops on tensors before a contraction."""
-
-    def __init__(self, op: ir.Operation) -> None:
-        self.op, self.element = op, str(op.operands[2].type.element_type)
-
-    def size(self, value: ir.Value, axis: int) -> ir.Value:
-        return splice(self.op, f"%n = arith.constant {axis} : index\n tensor.dim %x, %n : {value.type}", x=value)[0]
-
-    def sizes(self, value: ir.Value, axes: list[int]) -> list[ir.Value]:
-        return [self.size(value, axis) for axis in axes if value.type.is_dynamic_dim(axis)]
-
-    def empty(self, shape: list[int | None], sizes: list[ir.Value]) -> ir.Value:
-        return insert(self.op, "tensor.empty", sizes, ir.Type.parse(shaped("tensor", shape, self.element))).result
-
-    def transpose(self, value: ir.Value, axes: list[int]) -> ir.Value:
-        if axes == sorted(axes):
-            return value
-        shape = [None if value.type.is_dynamic_dim(axis) else value.type.shape[axis] for axis in axes]
-        target = self.empty(shape, self.sizes(value, axes))
-        text = f"""linalg.generic {traits(axes, [], sorted(axes), axes)} ins(%x : {value.type}) outs(%y : {target.type}) {{
-          ^bb0(%a: {self.element}, %b: {self.element}): linalg.yield %a : {self.element} }} -> {target.type}"""
-        return splice(self.op, text, x=value, y=target)[0]
-
-    def panels(self, value: ir.Value, axis: int, width: int) -> ir.Value:
-        """Cuts an axis in two, the second of size `width`, after padding it with zeros."""
-        shape = [size if size >= 0 else None for size in value.type.shape]
-        size, before, after = shape[axis], shape[:axis], shape[axis + 1 :]
-        count = None if size is None else -(-size // width)
-        padded = shaped("tensor", [*before, count and count * width, *after], self.element)
-        axes = range(len(shape))
-        sizes = {f"s{n}": self.size(value, n) for n in axes}
-        lines = [f"%count = affine.apply affine_map<()[n] -> (n ceildiv {width})>()[%s{axis}]"]
-        if size is None or size % width:
-            rest = "%rest" if size is None else str(-size % width)
-            lines.append(f"""%zero = arith.constant {"0" if self.element == "i32" else "0.0"} : {self.element}
-              %rest = affine.apply affine_map<()[n] -> ((n ceildiv {width}) * {width} - n)>()[%s{axis}]
-              %padded = tensor.pad %x low{[0] * len(shape)} high[{", ".join(rest if n == axis else "0" for n in axes)}] {{
-                ^bb0({", ".join(f"%i{n}: index" for n in axes)}): tensor.yield %zero : {self.element}
-              }} : {value.type} to {padded}""")
-        groups = [[n] if n < axis else [n, n + 1] if n == axis else [n + 1] for n in axes]
-        parts = [f"{count or '%count'}, {width}" if n == axis else str(shape[n] or f"%s{n}") for n in axes]
-        result = shaped("tensor", [*before, count, width, *after], self.element)
-        source = "%padded" if len(lines) > 1 else "%x"
-        lines.append(
-            f"tensor.expand_shape {source} {groups} output_shape [{', '.join(parts)}] : {padded} into {result}"
-        )
-        return splice(self.op, "\n".join(lines), x=value, **sizes)[0]
-
-    def finish(self, product: ir.Value, loops: list[int], found: _Contraction) -> ir.Value:
-        """Joins the panels, drops their padding, and adds the result to the op's initial value."""
-        start, rank = self.op.operands[2], len(loops)
-        output = [loop for loop in found.nest.loops(2) if loop is not None]
-        shape = [found.nest.size(loop) for loop in loops]
-        count, width = product.type.shape[-2:]
-        joined = shaped("tensor", [*shape[:-1], count * width if count > 0 else None], self.element)
-        exact = shaped("tensor", shape, self.element)
-        sizes = {f"s{loop}": self.size(start, output.index(loop)) for loop in loops}
-        extent = ", ".join(str(size or f"%s{loop}") for loop, size in zip(loops, shape, strict=True))
-        groups = [[n] for n in range(rank - 1)] + [[rank - 1, rank]]
-        whole = splice(
-            self.op,
-            f"""%joined = tensor.collapse_shape %x {groups} : {product.type} into {joined}
-            tensor.extract_slice %joined{[0] * rank} [{extent}] {[1] * rank} : {joined} to {exact}""",
-            x=product,
-            **sizes,
-        )[0]
-        target = self.empty(list(found.nest.shapes[2]), self.sizes(start, list(range(rank))))
-        add = "arith.addi" if self.element == "i32" else "arith.addf"
-        text = f"""linalg.generic {traits(output, [], loops, output, output)}
-            ins(%x, %y : {whole.type}, {start.type}) outs(%z : {start.type}) {{
-          ^bb0(%a: {self.element}, %b: {self.element}, %c: {self.element}):
-            %sum = {add} %a, %b : {self.element}
-            linalg.yield {"%a" if _is_zero(start) else "%sum"} : {self.element} }} -> {start.type}"""
-        return splice(self.op, text, x=whole, y=start, z=target)[0]
-
-
-def _is_zero(value: ir.Value) -> bool:
-    op = producer(value)
-    if op is None:
-        return False
-    if op.name == "arith.constant":
-        constant = op.attributes["value"]
-        if isinstance(constant, ir.DenseElementsAttr) and constant.is_splat:
-            constant = constant.get_splat_value()
-        return isinstance(constant, ir.FloatAttr | ir.IntegerAttr) and constant.value == 0
-    if op.name != "linalg.generic" or len(op.results) != 1 or len(children(body(op))) != 1:
-        return False
-    nest, yielded, arguments = structure(op), children(body(op))[0].operands[0], list(body(op).arguments)
-    covers = nest is not None and nest.loops(-1) == list(range(nest.count))
-    return covers and _is_zero(op.operands[arguments.index(yielded)] if yielded in arguments else yielded)
-
-
 def _restate(op: ir.Operation, found: _Contraction, kernels: dict[Kernel, str]) -> None:
-    nest, writer = found.nest, _Writer(op)
+    nest, writer = found.nest, Writer(op, str(op.operands[2].type.element_type))
     width = panel_width(writer.element, nest.size(found.column))
 
     # Under a window, the channels go last, so that the innermost sum runs through adjacent elements.
@@ -172,34 +80,29 @@ def _restate(op: ir.Operation, found: _Contraction, kernels: dict[Kernel, str]) 
     lane, loops = nest.count, nest.loops(found.right)
     cut = loops.index(found.column)
     loops.insert(cut + 1, lane)
-    right = writer.panels(op.operands[found.right], cut, width)
-    right = writer.transpose(right, [loops.index(loop) for loop in (*found.batch, found.column, *reduced, lane)])
+    axes = [loops.index(loop) for loop in (*found.batch, found.column, *reduced, lane)]
+    right = writer.panels(op.operands[found.right], cut, width, axes)
 
     # The loops get new numbers, so that equal layers share a kernel.
     order = [*found.batch, *found.rows, found.column, *reduced]
-    extents = [nest.size(loop) for loop in order]
-    columns = nest.size(found.column)
-    extents[order.index(found.column)] = columns and -(-columns // width)
+    sizes = [writer.sizes(op.operands[operand])[axis] for loop in order for operand, axis in nest.axes(loop)[:1]]
+    panel = order.index(found.column)
+    sizes[panel] = writer.compute(f"n ceildiv {width}", sizes[panel])
     kernel = Kernel(
         element=writer.element,
-        sizes=(*extents, width),
+        sizes=(*(size if isinstance(size, int) else None for size in sizes), width),
         batches=len(found.batch),
         rows=len(found.rows),
         left=str(left.type),
         indices=tuple(tuple((order.index(loop), factor) for loop, factor in index.items()) for index in indices),
         right=str(right.type),
     )
-    dynamic = [
-        writer.size(right, len(found.batch)) if loop == found.column else writer.size(op.operands[operand], axis)
-        for loop, size in zip(order, extents, strict=True)
-        for operand, axis in nest.axes(loop)[:1]
-        if size is None
-    ]
     name = kernels.setdefault(kernel, f"{PREFIX}{len(kernels)}")
-    shape = [*extents[: kernel.panel + 1], width]
-    empty = writer.empty(shape, dynamic[: shape.count(None)])
+    empty = writer.empty([*sizes[:panel], writer.compute(f"n * {width}", sizes[panel])])
+    dynamic = [size for size in sizes if not isinstance(size, int)]
     product = call(op, name, [left, right, empty, *dynamic], empty.type).result
-    replace(op, [writer.finish(product, [*found.batch, *found.rows, found.column], found)])
+    output = [loop for loop in nest.loops(2) if loop is not None]
+    replace(op, [writer.finish(product, order[: panel + 1], op.operands[2], output)])
 
 
 def _on_tensors(module: ir.Module, op: ir.Operation, name: str) -> ir.Operation:

@@ -7,8 +7,8 @@ import math
 
 from mlir import ir
 
-from ..editing import insert, producer, splice, walk
-from ..structured import shaped, structure, traits
+from ..editing import insert, producer, walk
+from ..structured import copy, shaped, structure
 
 
 def _permuted(value: ir.Value, axes: list[int]) -> ir.Type:
@@ -51,12 +51,10 @@ def _permute(value: ir.Value, axes: list[int]) -> None:
 def _start(op: ir.Operation, axes: list[int]) -> ir.Value:
     """The op's initial value, permuted."""
     old = op.operands[len(op.operands) - 1]
-    empty, element = insert(op, "tensor.empty", [], _permuted(old, axes)).result, old.type.element_type
+    empty = insert(op, "tensor.empty", [], _permuted(old, axes)).result
     if (source := producer(old)) is not None and source.name == "tensor.empty":
         return empty
-    text = f"""linalg.generic {traits(axes, [], sorted(axes), axes)} ins(%x : {old.type}) outs(%y : {empty.type}) {{
-      ^bb0(%a: {element}, %b: {element}): linalg.yield %a : {element} }} -> {empty.type}"""
-    return splice(op, text, x=old, y=empty)[0]
+    return copy(op, old, empty, axes)
 
 
 def propagate(module: ir.Module) -> None:

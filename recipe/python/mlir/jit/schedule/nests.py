@@ -4,9 +4,11 @@ import math
 
 from mlir import ir
 
-from ..editing import ancestors, body, call, children, link, outlined, producer, splice, users, walk
+from ..editing import ancestors, body, call, children, definitions, link, outlined, producer, symbol, users, walk
 from ..signature import is_row_major
-from ..structured import outputs, reductions, structure, traits
+from ..structured import copy, outputs, reductions, structure, traits
+
+PREFIX = "jit.nest"
 
 _BUFFERS = (ir.MemRefType, ir.UnrankedMemRefType)
 _VIEWS = ("memref.subview", "memref.cast", "memref.expand_shape", "memref.collapse_shape", "memref.reinterpret_cast")
@@ -21,10 +23,7 @@ def order(module: ir.Module) -> None:
             and target.type.has_rank
             and not (is_row_major(source.type) and is_row_major(target.type))
         ):
-            axes, element = range(source.type.rank), source.type.element_type
-            text = f"""linalg.generic {traits(axes, [], axes, axes)} ins(%x : {source.type}) outs(%y : {target.type}) {{
-              ^bb0(%a: {element}, %b: {element}): linalg.yield %a : {element} }}"""
-            splice(op, text, x=source, y=target)
+            copy(op, source, target, list(range(source.type.rank)))
             op.erase()
     for op in walk(module.operation, "linalg.generic"):
         _interchange(op)
@@ -99,8 +98,18 @@ def outline(module: ir.Module) -> None:
         function.attributes["passthrough"] = ir.ArrayAttr.get([ir.StringAttr.get("noinline")])
         text = function.get_asm(use_local_scope=True, assume_verified=True)
         if text not in names:
-            names[text] = f"jit.nest{len(names)}"
+            names[text] = f"{PREFIX}{len(names)}"
             ir.SymbolTable.set_symbol_name(function, names[text])
             link(module, scratch)
         call(op, names[text], values)
         op.erase()
+
+
+def restrain(module: ir.Module) -> None:
+    """LLVM would spend seconds on unrolling outer loops, and on vectorising them with shuffles."""
+    plain = ir.Attribute.parse("#llvm.loop_annotation<vectorize = <disable = true>, unroll = <disable = true>>")
+    for function in definitions(module, "func.func"):
+        if symbol(function).startswith(PREFIX):
+            for loop in walk(function, "scf.for"):
+                if len(walk(loop, "scf.for")) > 1:
+                    loop.attributes["loop_annotation"] = plain

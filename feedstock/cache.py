@@ -59,6 +59,11 @@ class Cache:
         return self.root / "channels"
 
     @property
+    def models(self) -> Path:
+        """PyTorch and the other peers of mlir.jit, and the models that they export."""
+        return self.root / "models"
+
+    @property
     def log(self) -> Path:
         return self.root / "build.log"
 

@@ -1,4 +1,4 @@
-"""jit_export.py FOLDER MODEL: write a pretrained model as TOSA, linalg and ONNX, with its input and PyTorch's output."""
+"""jit_export.py FOLDER MODEL: write a pretrained model as TOSA, linalg and ONNX, with an input and its output."""
 
 import sys
 from pathlib import Path
@@ -11,8 +11,8 @@ from torch_mlir import fx
 folder, name = Path(sys.argv[1]), sys.argv[2]
 model, example = MODELS[name]()
 with torch.no_grad():
-    np.savez(folder / f"{name}.npz", input=example.numpy(), output=model(example).numpy())
+    np.savez(folder / "reference.npz", input=example.numpy(), output=model(example).numpy())
     for form, output_type in (("tosa", "tosa"), ("linalg", "linalg-on-tensors")):
         module = fx.export_and_import(model, example, output_type=output_type, func_name="predict")
-        (folder / f"{name}.{form}.mlir").write_text(str(module))
-    torch.onnx.export(model, (example,), folder / f"{name}.onnx", input_names=["input"], verbose=False)
+        (folder / f"{form}.mlir").write_text(str(module))
+    torch.onnx.export(model, (example,), folder / "model.onnx", input_names=["input"], verbose=False)

@@ -1,4 +1,4 @@
-"""One parallel loop, run on the async runtime's threads and, if llvm-openmp is installed, on OpenMP's."""
+"""Without mlir.jit: passes, an engine and descriptors, for a parallel loop on async tasks and on OpenMP's threads."""
 
 import ctypes
 

@@ -1,19 +1,16 @@
-"""A matmul that the transform dialect tiles and vectorises, timed beside NumPy's."""
+"""A matmul under a transform script of your own, timed beside mlir.jit's schedule and NumPy."""
 
-import ctypes
 import timeit
+from functools import partial
 
 import numpy as np
-from mlir import ir
-from mlir.execution_engine import ExecutionEngine
-from mlir.passmanager import PassManager
-from mlir.runtime import get_ranked_memref_descriptor
+from mlir import jit
 
 SOURCE = """
 !matrix = memref<512x512xf32>
 !op = !transform.any_op
 
-func.func @matmul(%a: !matrix, %b: !matrix, %c: !matrix) attributes {llvm.emit_c_interface} {
+func.func @matmul(%a: !matrix, %b: !matrix, %c: !matrix) {
   linalg.matmul ins(%a, %b : !matrix, !matrix) outs(%c : !matrix)
   return
 }
@@ -32,23 +29,17 @@ module @schedule attributes {transform.with_named_sequence} {
     transform.yield
   }
 }"""
-TO_LLVM = """builtin.module(
-  convert-vector-to-scf{full-unroll}, expand-strided-metadata, lower-affine, convert-scf-to-cf,
-  convert-vector-to-llvm, convert-to-llvm, reconcile-unrealized-casts)"""
-
-with ir.Context():
-    module = ir.Module.parse(SOURCE)
-    PassManager.parse("builtin.module(transform-interpreter)").run(module.operation)
-    ir.SymbolTable(module.operation)["schedule"].operation.erase()
-    assert "vector.fma" in str(module)
-    PassManager.parse(TO_LLVM).run(module.operation)
-engine = ExecutionEngine(module, opt_level=3)
+PIPELINE = """
+  transform-interpreter, convert-vector-to-scf{full-unroll}, expand-strided-metadata, lower-affine, convert-scf-to-cf,
+  convert-vector-to-llvm, convert-to-llvm, reconcile-unrealized-casts"""
 
 a, b = np.random.default_rng(0).random((2, 512, 512), np.float32)
-c = np.zeros_like(a)
-arguments = [ctypes.pointer(ctypes.pointer(get_ranked_memref_descriptor(array))) for array in (a, b, c)]
-engine.invoke("matmul", *arguments)
-np.testing.assert_allclose(c, a @ b, rtol=1e-4)
-
-for name, run in (("MLIR", lambda: engine.invoke("matmul", *arguments)), ("NumPy", lambda: a @ b)):
-    print(f"{name:6}{min(timeit.repeat(run, number=1, repeat=10)) * 1e3:6.1f} ms")
+for name, matmul in (
+    ("this script", jit.compile(SOURCE, pipeline=PIPELINE).matmul),
+    ("built in", jit.compile(SOURCE).matmul),
+    ("NumPy", np.matmul),
+):
+    c = np.zeros_like(a)
+    matmul(a, b, c)
+    np.testing.assert_allclose(c, a @ b, rtol=1e-4)
+    print(f"{name:12}{min(timeit.repeat(partial(matmul, a, b, c), number=1, repeat=10)) * 1e3:6.1f} ms")

@@ -1,17 +1,11 @@
 """A two-layer network in TOSA, compiled for the CPU."""
 
-import ctypes
-
 import numpy as np
-from mlir import ir
-from mlir.distribution import runtime_libs
-from mlir.execution_engine import ExecutionEngine
-from mlir.passmanager import PassManager
-from mlir.runtime import get_ranked_memref_descriptor
+from mlir import jit
 
 NETWORK = """
 func.func @predict(%x: tensor<1x4x8xf32>, %w1: tensor<1x8x16xf32>, %b1: tensor<1x1x16xf32>,
-                   %w2: tensor<1x16x3xf32>) -> tensor<1x4x3xf32> attributes {llvm.emit_c_interface} {
+                   %w2: tensor<1x16x3xf32>) -> tensor<1x4x3xf32> {
   %zero = "tosa.const"() {values = dense<0.0> : tensor<1xf32>} : () -> tensor<1xf32>
   %a = tosa.matmul %x, %w1, %zero, %zero
       : (tensor<1x4x8xf32>, tensor<1x8x16xf32>, tensor<1xf32>, tensor<1xf32>) -> tensor<1x4x16xf32>
@@ -22,23 +16,10 @@ func.func @predict(%x: tensor<1x4x8xf32>, %w1: tensor<1x8x16xf32>, %b1: tensor<1
   %y = tosa.sigmoid %d : (tensor<1x4x3xf32>) -> tensor<1x4x3xf32>
   return %y : tensor<1x4x3xf32>
 }"""
-PIPELINE = """builtin.module(
-  func.func(tosa-to-linalg-named, tosa-to-linalg, tosa-to-arith, tosa-to-tensor),
-  canonicalize, linalg-fuse-elementwise-ops,
-  one-shot-bufferize{bufferize-function-boundaries function-boundary-type-conversion=identity-layout-map},
-  buffer-results-to-out-params, buffer-deallocation-pipeline, convert-bufferization-to-memref,
-  convert-linalg-to-loops, expand-strided-metadata, lower-affine, convert-scf-to-cf,
-  convert-to-llvm, reconcile-unrealized-casts)"""
-
-with ir.Context():
-    module = ir.Module.parse(NETWORK)
-    PassManager.parse(PIPELINE).run(module.operation)
-engine = ExecutionEngine(module, shared_libs=runtime_libs())
 
 random = np.random.default_rng(0)
 x, w1, b1, w2 = (random.standard_normal((1, *shape), np.float32) for shape in ((4, 8), (8, 16), (1, 16), (16, 3)))
-y = np.zeros((1, 4, 3), np.float32)
-engine.invoke("predict", *(ctypes.pointer(ctypes.pointer(get_ranked_memref_descriptor(a))) for a in (x, w1, b1, w2, y)))
+y = jit.compile(NETWORK).predict(x, w1, b1, w2)
 
 np.testing.assert_allclose(y, 1 / (1 + np.exp(-np.clip(x @ w1 + b1, 0, 6) @ w2)), atol=1e-5)
 print(y[0].round(3))

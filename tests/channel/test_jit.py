@@ -5,39 +5,42 @@ import pytest
 from support import PROGRAMS, ROOT, VERSION
 
 EXAMPLES = sorted((ROOT / "examples").glob("*.py"))
-SCENARIOS = [
-    "any_order",
-    "any_thread",
-    "waits_for_its_own_tasks",
-    "does_not_wait_for_a_neighbour",
-    "destroyed_by_a_task",
-    "alive_at_exit",
-]
+TORCH_EXAMPLE = ROOT / "examples/pytorch_model.py"
+SUITES = ["inputs", "calls", "tosa", "shapes", "command_line"]
+PYTEST = "-m", "pytest", "-c", "/dev/null", "--noconftest", "-p", "no:cacheprovider", "-o", "markers=slow"
 
 
-@pytest.mark.parametrize("scenario", SCENARIOS)
-def test_async_engines(user, scenario):
-    assert user.python(PROGRAMS / "engines.py", scenario, timeout=120).stderr == ""
+@pytest.mark.parametrize("suite", SUITES)
+def test_suite(user, suite):
+    user.python(*PYTEST, "-m", "not slow", PROGRAMS / f"jit/{suite}.py", env={"MALLOC_PERTURB_": "165"})
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("suite", ["tosa", "shapes"])
+def test_the_rest_of_a_suite(user, suite):
+    user.python(*PYTEST, "-m", "slow", PROGRAMS / f"jit/{suite}.py", env={"MALLOC_PERTURB_": "165"})
 
 
 def test_errors_name_their_cause(user):
-    user.python("-m", "pytest", "-c", "/dev/null", "--noconftest", "-p", "no:cacheprovider", PROGRAMS / "errors.py")
+    user.python(*PYTEST, PROGRAMS / "errors.py")
 
 
-@pytest.mark.parametrize("example", EXAMPLES, ids=lambda path: path.stem)
+@pytest.mark.parametrize("example", [path for path in EXAMPLES if path != TORCH_EXAMPLE], ids=lambda path: path.stem)
 def test_example(user, example):
+    """Each compares its own result with NumPy's."""
     output = user.python(example).stdout
-    assert example.stem != "parallel_loop" or "OpenMP: " in output
+    assert "OpenMP: " in output if example.stem == "raw_engine" else output
 
 
-def test_readme_example(user):
-    (program,) = re.findall(r"```python\n(.*?)```", (ROOT / "README.md").read_text(), re.DOTALL)
+@pytest.mark.parametrize("page", ["README.md", "docs/jit.md"])
+def test_the_example_on_a_page(user, page):
+    (program,) = re.findall(r"```python\n(.*?)```", (ROOT / page).read_text(), re.DOTALL)
     assert user.python("-c", program).stdout == program.rpartition("# ")[2]
 
 
 def test_mypy_accepts_the_examples_and_finds_a_wrong_type(user, tmp_path):
     (tmp_path / "wrong.py").write_text("from mlir import ir\n\nir.IntegerType.get_signless('32')\n")
-    (tmp_path / "mypy.ini").write_text("[mypy]\n[mypy-scipy.*]\nignore_missing_imports = true\n")
+    (tmp_path / "mypy.ini").write_text("[mypy]\n[mypy-scipy.*,torch.*,torch_mlir.*]\nignore_missing_imports = true\n")
     done = user.python("-m", "mypy", *EXAMPLES, "wrong.py", cwd=tmp_path, check=False)
     (error,) = (line for line in done.stdout.splitlines() if ": error: " in line)
     assert error.startswith("wrong.py:3:")

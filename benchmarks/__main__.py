@@ -1,3 +1,4 @@
+import importlib.metadata
 import json
 import statistics
 import subprocess
@@ -5,7 +6,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from benchmarks.inputs import WORKLOADS
+from benchmarks.inputs import CONVOLUTIONS, TINY, WORKLOADS, Workload
 from benchmarks.measure import Command, compare, ratio
 from feedstock.cache import ROOT, Cache
 from feedstock.errors import reporting
@@ -25,30 +26,45 @@ def heading(*cells: str) -> None:
 
 
 def tools(ours: Path, stock: Path, scratch: Path) -> None:
-    heading("mlir-opt", "Ours", "conda-forge", "Ratio", "Peak MB")
-    alone = "--mlir-disable-threading"
-    for title, scale, flags, rounds in (
-        ("one thread", 1, alone, 15),
-        ("threads", 1, "", 15),
-        ("10x input", 10, alone, 5),
+    def measure(title: str, workload: Workload, rounds: int, scale: int = 1, flags: str = "") -> float:
+        file = scratch / "input.mlir"
+        workload.write(file, scale)
+        arguments = f"{flags} {workload.passes}".split()
+        a, b = compare([[prefix / "bin/mlir-opt", file, *arguments] for prefix in (ours, stock)], rounds)
+        row(workload.name + title, a, b, f"{ratio(a, b):.2f}", f"{a.megabytes:.0f} / {b.megabytes:.0f}")
+        return ratio(a, b)
+
+    heading("mlir-opt", "Ours", f"conda-forge {installed(stock, 'mlir')}", "Ratio", "Peak MB")
+    for title, rounds, scale, flags in (
+        ("", 15, 1, ""),
+        (", one thread", 7, 1, "--mlir-disable-threading"),
+        (", 10x input", 3, 10, ""),
     ):
-        ratios = []
-        for workload in WORKLOADS:
-            file = scratch / "input.mlir"
-            workload.write(file, scale)
-            arguments = f"{flags} {workload.passes}".split()
-            a, b = compare([[prefix / "bin/mlir-opt", file, *arguments] for prefix in (ours, stock)], rounds)
-            ratios.append(ratio(a, b))
-            row(f"{workload.name}, {title}", a, b, f"{ratios[-1]:.2f}", f"{a.megabytes:.0f} / {b.megabytes:.0f}")
-        row(f"**geometric mean, {title}**", "", "", f"**{statistics.geometric_mean(ratios):.2f}**", "")
+        ratios = [measure(title, workload, rounds, scale, flags) for workload in WORKLOADS]
+        row(f"**geometric mean{title}**", "", "", f"**{statistics.geometric_mean(ratios):.2f}**", "")
+    measure("", CONVOLUTIONS, 15)
+    measure("", TINY, 45)
 
 
 def bindings(ours: Path, forge: Path, xtc: Path) -> None:
-    heading("Python", "Ours", "conda-forge 19.1.7", "xtc 21", "Ratios")
-    for title, program, rounds in (("import and make a `Context`", "start.py", 15), ("100,000 ops", "build_ops.py", 9)):
-        commands: list[Command] = [[prefix / "bin/python", "-I", PROGRAMS / program] for prefix in (ours, forge, xtc)]
+    (wheel,) = importlib.metadata.distributions(
+        name="xtc-mlir-python-bindings", path=[str(path) for path in xtc.glob("lib/python3.12/site-packages")]
+    )
+    heading("Python", "Ours", f"conda-forge {installed(forge, 'mlir')}", f"xtc {wheel.version}", "Ratios")
+    for title, program, arguments, rounds in (
+        ("import, without NumPy", "start.py", [], 15),
+        ("import, with NumPy", "start.py", ["numpy"], 15),
+        ("build 100,000 ops", "build_ops.py", [], 7),
+    ):
+        prefixes = ours, forge, xtc
+        commands: list[Command] = [[prefix / "bin/python", "-I", PROGRAMS / program, *arguments] for prefix in prefixes]
         a, b, c = compare(commands, rounds, self_timed=True)
         row(title, a, b, c, f"{ratio(a, b):.2f}, {ratio(a, c):.2f}")
+
+
+def installed(prefix: Path, package: str) -> str:
+    (record,) = prefix.glob(f"conda-meta/{package}-[0-9]*.json")
+    return str(json.loads(record.read_text())["version"])
 
 
 def megabytes(prefix: Path, word: str) -> str:
@@ -57,16 +73,15 @@ def megabytes(prefix: Path, word: str) -> str:
 
 
 def footprint(ours: Path, forge: Path) -> None:
-    heading("Installed", "Ours", "conda-forge 19.1.7")
+    heading("Installed", "Ours", f"conda-forge {installed(forge, 'mlir')}")
     for word in ("mlir", "llvm"):
         row(word.upper(), megabytes(ours, word), megabytes(forge, word))
 
     heading("Ours alone", "")
     python = ours / "bin/python"
-    row(
-        "growth per async engine",
-        subprocess.check_output([python, PROGRAMS / "engines.py"], text=True).strip() + " KiB",
-    )
+    for title, kind in (("500 async engines", "engines"), ("100,000 calls through `invoke`", "calls")):
+        kibibytes = subprocess.check_output([python, PROGRAMS / "memory.py", kind], text=True).strip()
+        row(f"memory growth over {title}", f"{kibibytes} KiB")
     (guard,) = compare([[python, "-I", PROGRAMS / "guard.py"]], 15, self_timed=True)
     row("check for foreign libraries", f"{guard.median * 1e3:.1f} ms")
 

@@ -49,6 +49,19 @@ func.func @f{n}(%a: {kind}, %b: {kind}, %c: {kind}) -> {kind} {{
 }}"""
 
 
+def _convolution(n: int) -> str:
+    size = 8 + n % 20
+    image, kernel = f"tensor<?x{size + 2}x{size + 2}x3xf32>", "tensor<3x3x3x8xf32>"
+    features, sums = f"tensor<?x{size}x{size}x8xf32>", "tensor<?x8xf32>"
+    return f"""
+func.func @f{n}(%x: {image}, %w: {kernel}, %b: {features}, %s: {sums}) -> {sums} {{
+  %c = linalg.conv_2d_nhwc_hwcf ins(%x, %w : {image}, {kernel}) outs(%b : {features}) -> {features}
+  %e = linalg.exp ins(%c : {features}) outs(%c : {features}) -> {features}
+  %r = linalg.reduce {{arith.addf}} ins(%e : {features}) outs(%s : {sums}) dimensions = [1, 2]
+  return %r : {sums}
+}}"""
+
+
 def _sparse(n: int) -> str:
     levels = ("i : dense, j : compressed", "i : compressed, j : compressed")[n % 2]
     dense = f"tensor<{16 + n}x{16 + n}xf64>"
@@ -73,15 +86,17 @@ class Workload:
             stream.writelines(map(self.function, range(self.count * scale)))
 
 
+_TO_LLVM = (
+    "--one-shot-bufferize=bufferize-function-boundaries --convert-linalg-to-loops --convert-scf-to-cf "
+    "--expand-strided-metadata --lower-affine --convert-to-llvm --reconcile-unrealized-casts"
+)
+
+# The geometric mean is of these.
 WORKLOADS = (
     Workload("parse and print", _scalar, 4000, ""),
     Workload("canonicalize and CSE", _scalar, 3000, "--canonicalize --cse"),
-    Workload(
-        "linalg to LLVM",
-        _linalg,
-        200,
-        "--one-shot-bufferize=bufferize-function-boundaries --convert-linalg-to-loops --convert-scf-to-cf "
-        "--expand-strided-metadata --lower-affine --convert-to-llvm --reconcile-unrealized-casts",
-    ),
+    Workload("linalg to LLVM", _linalg, 200, _TO_LLVM),
     Workload("sparsifier", _sparse, 60, "--sparsifier=enable-runtime-library=false"),
 )
+CONVOLUTIONS = Workload("linalg to LLVM, convolutions of dynamic size", _convolution, 150, _TO_LLVM)
+TINY = Workload("canonicalize one small function", _scalar, 1, "--canonicalize")

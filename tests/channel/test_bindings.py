@@ -41,3 +41,15 @@ def test_a_prefix_that_was_copied_with_its_links_followed(environment, tmp_path)
     shutil.rmtree(original.prefix)
     copy.python(HARNESS)
     copy.python(PROGRAMS / "engines.py", "waits_for_its_own_tasks")
+
+
+@pytest.mark.parametrize("module", ["ir", "dialects.arith", "dialects.linalg", "dialects.transform.structured"])
+def test_numpy_waits_until_it_is_named(user, module):
+    program = f"""
+import sys
+import mlir.{module} as module
+assert "numpy" not in sys.modules
+from mlir.{module} import *
+assert np is module.np is sys.modules["numpy"]
+"""
+    user.python("-c", program)

@@ -67,7 +67,7 @@ def test_symbols_are_versioned_and_none_is_unique(user, name):
     assert {symbol.symbol_version.symbol_version_auxiliary.name for symbol in defined} == {f"MLIR_{SOVERSION}"}
     assert lief.ELF.Symbol.BINDING.GNU_UNIQUE not in {symbol.binding for symbol in defined}
 
-    # Identical code is folded; identities must not be.
+    # The linker folds identical sections; identities must stay apart.
     identities = [
         symbol.value for symbol in defined if "TypeIDResolver" in symbol.name and symbol.name.endswith("2idE")
     ]

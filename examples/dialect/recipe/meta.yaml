@@ -40,7 +40,7 @@ test:
     - test_fixed.py
   commands:
     - pytest test_fixed.py
-    - mlir-linkcheck "$PREFIX"
+    - mlir-linkcheck --strict "$PREFIX"
 
 about:
   summary: A fixed-point dialect for MLIR

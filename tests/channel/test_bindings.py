@@ -43,7 +43,7 @@ def test_a_prefix_that_was_copied_with_its_links_followed(environment, tmp_path)
     copy.python(PROGRAMS / "engines.py", "waits_for_its_own_tasks")
 
 
-@pytest.mark.parametrize("module", ["ir", "dialects.arith", "dialects.linalg", "dialects.transform.structured"])
+@pytest.mark.parametrize("module", ["ir", "dialects.arith", "dialects.func", "dialects.transform.structured"])
 def test_numpy_waits_until_it_is_named(user, module):
     program = f"""
 import sys

@@ -10,9 +10,11 @@ from pathlib import Path
 
 from feedstock.cache import ROOT, Cache
 from feedstock.channel import address
+from feedstock.configs import native_platform
 from feedstock.recipe import Recipe
 
 CHANNEL = address(ROOT / "build_artifacts", Cache.locate().channels)
+PLATFORM = native_platform()
 RECIPE = Recipe(ROOT / "recipe")
 VERSION = RECIPE.version
 MAJOR = VERSION.split(".")[0]

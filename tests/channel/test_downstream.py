@@ -5,7 +5,7 @@ import shutil
 import pytest
 
 from mlir_linkcheck import check_paths
-from support import CHANNEL, PROGRAMS, ROOT, SOVERSION, run
+from support import CHANNEL, PLATFORM, PROGRAMS, ROOT, SOVERSION, run
 
 LINK = '-I"$CONDA_PREFIX/include" -L"$CONDA_PREFIX/lib" -Wl,-rpath,"$CONDA_PREFIX/lib" -lMLIR -lLLVM'
 LIBMLIR = f"lib/libMLIR.so.{SOVERSION}"
@@ -136,7 +136,7 @@ def test_the_sample_dialect_becomes_a_small_package(environment, tmp_path, capsy
         f"conda {command} '{ROOT}/examples/dialect/recipe' {channels} --no-anaconda-upload --croot '{tmp_path}'",
         timeout=2400,
     ).stdout
-    (package,) = tmp_path.glob("linux-64/mlir-fixed-*")
+    (package,) = tmp_path.glob(f"{PLATFORM}/mlir-fixed-*")
     elapsed = output.partition("statistics from building")[2].partition("Time elapsed: ")[2].split()[0]
     with capsys.disabled():
         print(f"\nconda {command}: compiled in {elapsed}, {package.stat().st_size} bytes")

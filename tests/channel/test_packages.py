@@ -8,7 +8,7 @@ import pytest
 from conda_package_streaming.package_streaming import stream_conda_info
 
 from mlir_linkcheck import check_paths
-from support import BUILD, CHANNEL, MAJOR, SOVERSION, VERSION
+from support import BUILD, CHANNEL, MAJOR, PLATFORM, SOVERSION, VERSION
 
 LIBRARIES = ("MLIR", "MLIRExecutionEngineShared", "MLIR-C")
 
@@ -17,7 +17,7 @@ LIBRARIES = ("MLIR", "MLIRExecutionEngineShared", "MLIR-C")
 def contents():
     """The info/ files of each package of this release, for one Python."""
     packages = {}
-    for file in CHANNEL.glob(f"linux-64/*-{VERSION}-*{BUILD}.conda"):
+    for file in CHANNEL.glob(f"{PLATFORM}/*-{VERSION}-*{BUILD}.conda"):
         info = {
             member.name: tar.extractfile(member).read() for tar, member in stream_conda_info(file) if member.isfile()
         }

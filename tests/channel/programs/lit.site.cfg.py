@@ -2,6 +2,7 @@
 
 # ruff: noqa: F821 - lit supplies `config` and `lit_config`.
 import os
+import platform
 import re
 import sys
 
@@ -17,13 +18,15 @@ with open(f"{source}/mlir/test/lit.site.cfg.py.in") as template:
     for name in re.findall(r"^config\.(\w+) =", template.read(), re.MULTILINE):
         setattr(config, name, "")
 
-config.target_triple, config.native_target, config.host_os = "x86_64-unknown-linux-gnu", "X86", "Linux"
+machine = platform.machine()
+config.target_triple, config.host_os = f"{machine}-unknown-linux-gnu", "Linux"
+config.native_target = {"x86_64": "X86", "aarch64": "AArch64"}[machine]
 config.llvm_src_root, config.mlir_src_root = f"{source}/llvm", f"{source}/mlir"
 config.mlir_obj_root = os.path.dirname(__file__)
 config.llvm_tools_dir, config.mlir_tools_dir = f"{prefix}/libexec/llvm", f"{prefix}/bin"
 config.llvm_shlib_dir = config.mlir_lib_dir = f"{prefix}/lib"
 config.llvm_shlib_ext = ".so"
-config.host_cc = f"{prefix}/bin/x86_64-conda-linux-gnu-gcc"
+config.host_cc = f"{prefix}/bin/{machine}-conda-linux-gnu-gcc"
 config.python_executable = sys.executable
 config.enable_bindings_python = config.mlir_include_integration_tests = config.build_examples = True
 # These compile for a GPU, but need none.

@@ -6,7 +6,7 @@ from support import PROGRAMS, ROOT, VERSION
 
 EXAMPLES = sorted((ROOT / "examples").glob("*.py"))
 TORCH_EXAMPLE = ROOT / "examples/pytorch_model.py"
-SUITES = ["inputs", "calls", "tosa", "shapes", "command_line"]
+SUITES = ["inputs", "calls", "dialects", "tosa", "shapes", "command_line"]
 PYTEST = "-m", "pytest", "-c", "/dev/null", "--noconftest", "-p", "no:cacheprovider", "-o", "markers=slow"
 
 
@@ -16,7 +16,7 @@ def test_suite(user, suite):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("suite", ["tosa", "shapes"])
+@pytest.mark.parametrize("suite", ["dialects", "tosa", "shapes"])
 def test_the_rest_of_a_suite(user, suite):
     user.python(*PYTEST, "-m", "slow", PROGRAMS / f"jit/{suite}.py", env={"MALLOC_PERTURB_": "165"})
 

@@ -3,7 +3,7 @@
 from mlir import ir
 from mlir.distribution import runtime_libs
 
-from . import literals, preparing, schedule, sizes, source, tasks, tosa
+from . import casts, literals, preparing, schedule, sizes, source, tasks, tosa
 from .editing import symbol
 from .errors import CompileError
 from .signature import public_functions
@@ -28,8 +28,7 @@ _CONCATENATE = """
 _BUFFERIZE = """
     convert-tensor-to-linalg,
     one-shot-bufferize{bufferize-function-boundaries function-boundary-type-conversion=identity-layout-map
-      allow-return-allocs-from-loops allow-unknown-ops},
-    canonicalize, cse, canonicalize"""
+      allow-return-allocs-from-loops allow-unknown-ops}"""
 
 _SPARSIFY = """
     linalg-generalize-named-ops, linalg-fuse-elementwise-ops, sparsification-and-bufferization,
@@ -37,6 +36,7 @@ _SPARSIFY = """
 
 _DEALLOCATE = "func.func(buffer-loop-hoisting), buffer-deallocation-pipeline, func.func(optimize-allocation-liveness)"
 
+# No pass applies these patterns.
 _VECTORS = """
     %functions = transform.structured.match ops{["func.func"]} in %root : (!op) -> !op
     transform.apply_patterns to %functions {
@@ -54,6 +54,7 @@ _ASYNC = """
     async-func-to-async-runtime, async-to-async-runtime, async-runtime-ref-counting, async-runtime-ref-counting-opt,
     convert-async-to-llvm"""
 
+# What LLVM has no intrinsic for is left to libm, whose calls take vectors apart: hence a second pass over vectors.
 _LLVM = """
     convert-math-to-funcs{min-width-of-fpowi-exponent=33}, convert-scf-to-cf,
     convert-vector-to-llvm{vector-contract-lowering=outerproduct},
@@ -67,7 +68,9 @@ def lower(lowering: Lowering, threads: int) -> list[str]:
     if lowering.find("async."):
         threads = 1  # a task that waited for more tasks could starve the pool
     if any(map(_is_sparse, lowering.find())):
+        casts.mark(lowering.module)
         lowering.passes("Write the loops over sparse tensors, and bufferize", _SPARSIFY)
+        casts.copy(lowering.module)
     else:
         schedule.on_tensors(lowering)
         bufferize(lowering)
@@ -125,7 +128,10 @@ def bufferize(lowering: Lowering) -> None:
     """Frees buffers early where upstream's analysis is sound. The end of the call frees all others."""
     if lowering.find("tensor.concat"):
         lowering.transform("Concatenate by inserting slices", _CONCATENATE)
+    casts.mark(lowering.module)
     lowering.passes("Bufferize", _BUFFERIZE)
+    casts.copy(lowering.module)
+    lowering.passes("Simplify", "canonicalize, cse, canonicalize")
     lowering.refuse([op for op in lowering.find() if _has_tensors(op)])
     schedule.on_new_buffers(lowering)
     if lowering.find("async."):

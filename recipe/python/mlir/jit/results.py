@@ -37,20 +37,25 @@ def _extend(array: Array, type: Type) -> Array:
 
 
 def _array(dtype: np.dtype[Any], rank: int, start: int) -> Reader:
-    unpack, size = struct.Struct(f"{3 + 2 * rank}q").unpack_from, dtype.itemsize
+    unpack, size, offset = struct.Struct(f"{3 + 2 * rank}q").unpack_from, dtype.itemsize, 8 * start
+    own, array = _Allocation.from_address, np.ndarray
+    # The last descriptor's end, and what NumPy needs of it. One value, as threads share it.
+    known: tuple[tuple[int, ...], int, tuple[int, ...], tuple[int, ...]] = (), 0, (), ()
 
     def read(frame: Any) -> Array:
-        words = unpack(frame, 8 * start)
-        allocated, first, shape = words[0], words[1] + words[2] * size, words[3 : 3 + rank]
-        strides = [stride * size for stride in words[3 + rank :]]
+        nonlocal known
+        words = unpack(frame, offset)
+        layout, skipped, shape, strides = known
+        if words[2:] != layout:
+            skipped, shape, strides = words[2] * size, words[3 : 3 + rank], tuple(n * size for n in words[3 + rank :])
+            known = words[2:], skipped, shape, strides
+        allocated, first = words[0], words[1] + skipped
         if allocated:
-            return np.ndarray(shape, dtype, _Allocation.from_address(allocated), first - allocated, strides)
+            return array(shape, dtype, own(allocated), first - allocated, strides)
+        if not first:
+            return np.empty(shape, dtype)
         # A view of an argument, a constant or another result. Strides may be negative, so the base lies below it.
-        return (
-            np.ndarray(shape, dtype, _Memory.from_address(1), first - 1, strides).copy()
-            if first
-            else np.empty(shape, dtype)
-        )
+        return array(shape, dtype, _Memory.from_address(1), first - 1, strides).copy()
 
     return read
 

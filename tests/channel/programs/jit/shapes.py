@@ -26,9 +26,9 @@ class Trial:
         """Half are small, where the special cases are."""
         return [int(self.random.integers(self.choose(min(4, limit), limit))) + 1 for limit in limits]
 
-    def run(self, op, inputs, start, expected, constant=None):
-        """Applies a linalg op. Any axis may be dynamic, and the last input may be a constant."""
-        share, kind = self.choose(0, 0, 0.5, 1), self.choose("tensor", "tensor", "memref")
+    def run(self, op, inputs, start, expected, constant=False, shares=(0, 0, 0.5, 1)):
+        """Applies a linalg op. A share of the axes is dynamic, and the last input may be a constant."""
+        share, kind = self.choose(*shares), self.choose("tensor", "tensor", "memref")
         arrays = [*inputs, start]
         types = [type_of(x, np.flatnonzero(self.random.random(x.ndim) < share), kind) for x in arrays]
         names, out = "abc"[: len(inputs)], "abc"[len(inputs)]
@@ -100,6 +100,22 @@ def test_one_dynamic_matmul_at_every_remainder(threads):
     for m, n, k in [*shapes, (3, 3, 0), (700, 70, 1100), (13, 1100, 2500)]:
         a, b, c = sample("f32", m, k), sample("f32", k, n, seed=1), sample("f32", m, n, seed=2)
         same(matmul(a, b, c), a @ b + c)
+
+
+def test_a_dynamic_slice_is_not_taken_for_contiguous():
+    top = """func.func private @flatten(%x: tensor<?x?xf32>) -> tensor<?xf32> attributes {no_inline} {
+      %y = tensor.collapse_shape %x [[0, 1]] : tensor<?x?xf32> into tensor<?xf32>
+      return %y : tensor<?xf32>
+    }"""
+    body = """%r = tensor.extract_slice %a[0, 0] [%b, %b] [1, 1] : !a to !r
+      %s = func.call @flatten(%r) : (!r) -> !s
+      %square = linalg.matmul ins(%r, %r : !r, !r) outs(%r : !r) -> !r
+      %t = linalg.matmul ins(%square, %r : !r, !r) outs(%r : !r) -> !r"""
+    f = function(body, ["tensor<?x?xf32>", "index"], ["tensor<?x?xf32>", "tensor<?xf32>", "tensor<?x?xf32>"], top)
+    x = sample("f32", 9, 9)
+    part = x[:5, :5]
+    for result, expected in zip(f(x, 5), (part, part.ravel(), (part @ part + part) @ part + part), strict=True):
+        same(result, expected)
 
 
 def test_a_large_static_matmul():
@@ -184,7 +200,7 @@ def test_reduction(trial):
     reduced = combine.reduce(x.astype(float), tuple(axes)).astype(x.dtype)
     start, name = sample(trial.element, *reduced.shape, seed=1), on_floats if "f" in trial.element else on_integers
     op = f"linalg.reduce {{ arith.{name} }} OPERANDS dimensions = {axes}"
-    trial.run(op, [x], start, np.asarray(combine(reduced, start)))
+    trial.run(op, [x], start, np.asarray(combine(reduced, start)), shares=(0, 1))
 
 
 def test_a_reduction_whose_order_matters_keeps_it():

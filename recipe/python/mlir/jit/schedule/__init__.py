@@ -1,7 +1,7 @@
 """What makes the code fast on the CPU. Each rewrite leaves alone any op that it does not understand."""
 
 from ..steps import Lowering
-from . import constants, contractions, elementary, kernels, layouts, nests, threads, tiling
+from . import constants, contractions, elementary, kernels, layouts, nests, slices, threads, tiling
 
 _FUSE = "linalg-fuse-elementwise-ops, canonicalize, cse"
 
@@ -13,11 +13,11 @@ def on_tensors(lowering: Lowering) -> None:
     needed: dict[kernels.Kernel, str] = {}
     lowering.rewrite("Restate matmuls and convolutions on packed operands", contractions.restate, needed)
     lowering.rewrite("Compute what depends only on constants once", constants.hoist)
-    lowering.passes("Fuse elementwise ops", f"canonicalize, {_FUSE}")
+    lowering.passes("Fuse elementwise ops", f"resolve-ranked-shaped-type-result-dims, canonicalize, {_FUSE}")
     lowering.rewrite("Keep the layout that an op's input has", layouts.propagate)
-    lowering.passes(
-        "Drop the transposes", f"canonicalize, {_FUSE}, convert-tensor-to-linalg, linalg-generalize-named-ops"
-    )
+    lowering.passes("Drop the transposes", f"canonicalize, {_FUSE}")
+    lowering.passes("Spell out padding", "convert-tensor-to-linalg, linalg-generalize-named-ops, canonicalize")
+    lowering.rewrite("Compute slices in place", slices.place)
     if needed:
         tiling.build(lowering, needed)
 

@@ -13,18 +13,23 @@ _PURE = ("arith.", "math.", "complex.", "affine.apply", "linalg.", "tensor.", "c
 _GROWTH = 32  # a value this much larger than its sources is a broadcast, and is cheaper to fuse than to store
 
 
+def _is_constant(op: ir.Operation, origins: dict[ir.Value, int]) -> bool:
+    if not op.name.startswith(_PURE) or not all(value in origins for value in op.operands):
+        return False
+    return all(value in origins for value in captures(op)) and all(inner.name.startswith(_PURE) for inner in walk(op))
+
+
 def _origins(function: ir.Operation) -> dict[ir.Value, int]:
-    """Each constant value, with the elements of the largest literal or index computation that it comes from."""
+    """Each constant value of a static shape, with the elements of the largest literal that it comes from."""
     origins: dict[ir.Value, int] = {}
     for op in children(body(function)):
-        if not op.name.startswith(_PURE) or not all(value in origins for value in op.operands):
+        if not _is_constant(op, origins):
             continue
-        used = captures(op)
-        if all(value in origins for value in used) and len(walk(op)) == len(walk(op, *_PURE)):
-            for result in op.results:
-                if not isinstance(result.type, ir.ShapedType) or result.type.has_static_shape:
-                    literal = op.name == "arith.constant" and not getattr(op.attributes["value"], "is_splat", False)
-                    origins[result] = _size(result) if literal else max((origins[value] for value in used), default=0)
+        literal = op.name == "arith.constant" and not getattr(op.attributes["value"], "is_splat", False)
+        inherited = max((origins[value] for value in captures(op)), default=0)
+        for result in op.results:
+            if not isinstance(result.type, ir.ShapedType) or result.type.has_static_shape:
+                origins[result] = _size(result) if literal else inherited
     return origins
 
 
@@ -32,41 +37,33 @@ def _size(value: ir.Value) -> int:
     return math.prod(value.type.shape) if isinstance(value.type, ir.RankedTensorType) else 0
 
 
+def _worth_storing(function: ir.Operation, origins: dict[ir.Value, int]) -> list[ir.Value]:
+    """The last results of real work on constants that the rest of the function needs, in order."""
+    varying = [op for block in function.regions[0] for op in children(block) if origins.keys().isdisjoint(op.results)]
+    needed = {value for op in varying for inner in walk(op) for value in inner.operands}
+    stored = []
+    for value in reversed(origins):
+        op = producer(value)
+        if op is None or value not in needed:
+            continue
+        if op.name in _WORK and 0 < _size(value) <= _GROWTH * origins[value]:
+            stored.append(value)
+        else:
+            needed.update(captures(op))
+    return stored[::-1]
+
+
 def hoist(module: ir.Module) -> None:
-    end = None
     for function in public_functions(module):
         origins = _origins(function)
-        stored: list[ir.Value] = []
-        needed = {
-            value
-            for op in walk(function)
-            if not any(r in origins for r in op.results) and _outer(op, origins)
-            for value in op.operands
-        }
-        for value in reversed(origins):
-            op = producer(value)
-            if op is not None and value in needed:
-                if op.name in _WORK and 0 < _size(value) <= _GROWTH * origins[value]:
-                    stored.append(value)
-                else:
-                    needed.update(captures(op))
-        if stored and end is None:
+        if stored := _worth_storing(function, origins):
             link(module, f"func.func @{PREPARE}() {{ return }}")
-            end = children(body(children(module.body)[-1]))[0]
-        if end is not None:
-            _move(module, stored[::-1], origins, end)
-
-
-def _outer(op: ir.Operation, origins: dict[ir.Value, int]) -> bool:
-    """Whether `op` is not part of the body of a constant op."""
-    return (
-        op.parent is None
-        or op.name == "func.func"
-        or (not any(r in origins for r in op.parent.results) and _outer(op.parent, origins))
-    )
+            prepare = ir.SymbolTable(module.operation)[PREPARE].operation
+            _move(module, stored, origins, children(body(prepare))[-1])
 
 
 def _move(module: ir.Module, stored: list[ir.Value], origins: dict[ir.Value, int], end: ir.Operation) -> None:
+    """Computes `stored` into globals before `end`, and makes their users read the globals."""
     wanted, ops = set(stored), []
     for op in dict.fromkeys(map(producer, reversed(origins))):
         if op is not None and any(result in wanted for result in op.results):

@@ -21,6 +21,7 @@ class _Contraction:
     nest: Structure
     left: int
     right: int
+    """The positions of the operands. The rest are loops."""
     reduced: list[int]
     batch: list[int]
     rows: list[int]
@@ -42,6 +43,7 @@ def _multiplies_and_adds(op: ir.Operation) -> bool:
 
 
 def _recognise(op: ir.Operation) -> _Contraction | None:
+    """Either operand may be the packed one. The choice whose column lies innermost in the output wins."""
     nest, reduced = structure(op), reductions(op)
     if not (nest and reduced and _multiplies_and_adds(op)) or any(0 in shape for shape in nest.shapes):
         return None
@@ -51,9 +53,8 @@ def _recognise(op: ir.Operation) -> _Contraction | None:
     found = []
     for left, right in ((0, 1), (1, 0)):
         packed = [loop for loop in nest.loops(right) if loop is not None]
-        if len(set(packed)) != len(nest.shapes[right]) or not all(
-            index and -1 not in index for index in nest.indices[left]
-        ):
+        sums_of_loops = all(index and -1 not in index for index in nest.indices[left])
+        if len(set(packed)) != len(nest.shapes[right]) or not sums_of_loops:
             continue
         read = {loop for index in nest.indices[left] for loop in index or ()}
         columns = [loop for loop in output if loop in packed and loop not in read and nest.size(loop) != 1]

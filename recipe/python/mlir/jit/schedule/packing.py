@@ -99,23 +99,16 @@ class Writer:
         # Only the last panel is padded, which saves a copy of all the others.
         sizes[axis : axis + 1] = count, width
         packed, along = self.empty([sizes[n] for n in axes]), axes.index(axis)
-        full, covered, rest, last, amount, padded = (
-            self.compute(formula.replace("W", str(width)), columns)
-            for formula in (
-                "n floordiv W",
-                "n floordiv W * W",
-                "n mod W",
-                "n ceildiv W - n floordiv W",
-                "n ceildiv W * W - n",
-                "(n ceildiv W - n floordiv W) * W",
-            )
-        )
+        full = self.compute(f"n floordiv {width}", columns)
+        last = self.compute(f"n ceildiv {width} - n floordiv {width}", columns)  # 0 or 1
+        covered, padded = (self.compute(f"n * {width}", number) for number in (full, last))
+        rest, amount = self.compute(f"n mod {width}", columns), self.compute(f"(0 - n) mod {width}", columns)
         parts = [(self.pad(self.slice(value, axis, covered, rest), axis, amount, padded), full, last)]
         if not isinstance(full, int) or full:
             parts.append((self.slice(value, axis, 0, covered), 0, full))
-        for part, start, number in parts:
+        for flat, start, number in parts:
             target = self.slice(packed, along, start, number)
-            part = self.transpose(self.cut(part, axis, number, width), axes, target)  # noqa: PLW2901
+            part = self.transpose(self.cut(flat, axis, number, width), axes, target)
             packed = self.put(part, packed, along, start, number)
         return packed
 

@@ -15,8 +15,8 @@ REGISTERS = [host.registers(), host.Registers(128, 16), host.Registers(512, 32),
 class Trial:
     """One seed's choices."""
 
-    def __init__(self, random, threads):
-        self.random, self.threads = random, threads
+    def __init__(self, seed, random):
+        self.seed, self.random, self.threads = seed, random, 1 + seed % 3
         self.element = self.choose("f32", "f32", "f32", "f64", "i32", "i64")
 
     def choose(self, *options):
@@ -53,7 +53,7 @@ def trial(request, seed, monkeypatch):
     if seed % 3 == 2:
         libraries = [path for path in distribution.runtime_libs() if "libomp" not in path]
         monkeypatch.setattr(threads, "runtime_libs", lambda: libraries)
-    return Trial(random, 1 + seed % 3)
+    return Trial(seed, random)
 
 
 PRODUCTS = {
@@ -166,6 +166,15 @@ def test_convolution(trial):
     expected = np.einsum(f"{axes},{filters}->{output}", patches, weights) + start
     image = np.einsum(f"n{space}c->{layout}", image).copy()
     trial.run(f"linalg.{name} {attributes} OPERANDS RESULT", [image, weights], start, expected, constant=True)
+
+
+@pytest.mark.parametrize("seed", seeds(1, 16))
+def test_a_deep_layer_on_a_small_image(trial):
+    height, width = [(7, 7), (9, 9), (2, 7), (13, 8), (6, 7)][trial.seed % 5]
+    x, w = sample("f32", 2, height + 2, width + 2, 32), sample("f32", 3, 3, 32, 260)
+    start = sample("f32", 2, height, width, 260)
+    expected = np.einsum("nhwcyx,yxcf->nhwf", windows(x, (3, 3), (1, 1)), w, optimize=True) + start
+    trial.run("linalg.conv_2d_nhwc_hwcf OPERANDS RESULT", [x, w], start, expected, constant=True, shares=[0])
 
 
 @pytest.mark.parametrize("seed", seeds(3, 50))

@@ -21,9 +21,9 @@ def entry(number: int) -> str:
 
 def address(engine: ExecutionEngine, number: int) -> int:
     """The engine gives out only wrappers that take a list of pointers, so one of those is asked."""
-    wrapper = engine.raw_lookup(f"{entry(number)}.address")
-    if not wrapper:
-        raise RuntimeError("the module calls a function that no runtime library has")
+    name = f"{entry(number)}.address"
+    if not (wrapper := engine.raw_lookup(name)):
+        raise RuntimeError(engine._lookup_error(name))
     result = ctypes.c_ssize_t()
     ctypes.CFUNCTYPE(None, ctypes.c_void_p)(wrapper)((ctypes.c_void_p * 1)(ctypes.addressof(result)))
     return result.value

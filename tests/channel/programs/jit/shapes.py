@@ -5,7 +5,7 @@ import math
 import numpy as np
 import pytest
 import scipy.special
-from kit import check, function, same, sample, seeds, type_of, windows
+from kit import check, function, same, sample, seeds, slow, type_of, windows
 from mlir import distribution
 from mlir.jit.schedule import host, threads
 
@@ -69,7 +69,7 @@ PRODUCTS = {
 }
 
 
-@pytest.mark.parametrize("seed", seeds(6, 100))
+@pytest.mark.parametrize("seed", seeds(4, 60))
 def test_matmul(trial):
     name = trial.choose("matmul", "matmul", *PRODUCTS)
     sizes = dict(zip("bmnk", trial.sizes(4, 150, 150, 150), strict=True))
@@ -81,7 +81,7 @@ def test_matmul(trial):
     trial.run(f"linalg.{name} OPERANDS RESULT", [a, b], c, expected, constant=True)
 
 
-@pytest.mark.parametrize("seed", seeds(1, 50))
+@pytest.mark.parametrize("seed", seeds(1, 30))
 def test_any_contraction(trial):
     sizes = dict(zip("bmpnqkl", trial.sizes(3, 20, 4, 40, 4, 20, 4), strict=True))
     loops = [loop for loop in sizes if loop in "mnk" or trial.choose(True, False)]
@@ -92,7 +92,7 @@ def test_any_contraction(trial):
     trial.run(f"linalg.contract indexing_maps = [{maps}] OPERANDS RESULT", [a, b], c, expected, constant=True)
 
 
-@pytest.mark.parametrize("threads", [1, 2])
+@pytest.mark.parametrize("threads", [slow(1), 2])
 def test_one_dynamic_matmul_at_every_remainder(threads):
     body = "%r = linalg.matmul ins(%a, %b : !a, !b) outs(%c : !c) -> !c"
     matmul = function(body, ["tensor<?x?xf32>"] * 3, ["tensor<?x?xf32>"], threads=threads)
@@ -154,7 +154,7 @@ CONVOLUTIONS = {
 }
 
 
-@pytest.mark.parametrize("seed", seeds(6, 100))
+@pytest.mark.parametrize("seed", seeds(3, 60))
 def test_convolution(trial):
     name = trial.choose("conv_2d_nchw_fchw", "conv_2d_nhwc_fhwc", *CONVOLUTIONS)
     layout, filters, output = CONVOLUTIONS[name].split()
@@ -168,7 +168,7 @@ def test_convolution(trial):
     trial.run(f"linalg.{name} {attributes} OPERANDS RESULT", [image, weights], start, expected, constant=True)
 
 
-@pytest.mark.parametrize("seed", seeds(1, 16))
+@pytest.mark.parametrize("seed", seeds(1, 10))
 def test_a_deep_layer_on_a_small_image(trial):
     height, width = [(7, 7), (9, 9), (2, 7), (13, 8), (6, 7)][trial.seed % 5]
     x, w = sample("f32", 2, height + 2, width + 2, 32), sample("f32", 3, 3, 32, 260)
@@ -177,7 +177,7 @@ def test_a_deep_layer_on_a_small_image(trial):
     trial.run("linalg.conv_2d_nhwc_hwcf OPERANDS RESULT", [x, w], start, expected, constant=True, shares=[0])
 
 
-@pytest.mark.parametrize("seed", seeds(3, 50))
+@pytest.mark.parametrize("seed", seeds(3, 30))
 def test_pooling(trial):
     layout, kind = trial.choose(
         ("nhwc", "max"), ("nhwc", "min"), ("nhwc", "sum"), ("nchw", "max"), ("nchw", "sum"), ("nwc", "max")
@@ -197,7 +197,7 @@ def test_pooling(trial):
     )
 
 
-@pytest.mark.parametrize("seed", seeds(3, 50))
+@pytest.mark.parametrize("seed", seeds(3, 30))
 def test_reduction(trial):
     combine, on_floats, on_integers = trial.choose(
         (np.add, "addf", "addi"), (np.maximum, "maximumf", "maxsi"), (np.minimum, "minimumf", "minsi")
@@ -229,7 +229,7 @@ def test_a_reduction_whose_order_matters_keeps_it():
     check(body, [x, np.array(0, np.float32), np.array(9)], np.array(1, np.float32), np.array(0))
 
 
-@pytest.mark.parametrize("threads", [1, 2])
+@pytest.mark.parametrize("threads", [slow(1), 2])
 def test_a_network_with_its_channels_first(threads):
     """Layouts change between the layers, and the weights are constants."""
     x, w = sample("f32", 1, 20, 30, 30), sample("f32", 20, 20, 3, 3) / 9

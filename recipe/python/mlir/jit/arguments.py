@@ -65,7 +65,7 @@ class Argument:
             raise TypeError(self.expected(type(value).__name__))
         try:
             return dlpack.view(value)
-        except (BufferError, RuntimeError) as error:
+        except (BufferError, RuntimeError, TypeError, ValueError) as error:
             raise TypeError(self.expected(f"a {type(value).__name__} that cannot be shared: {error}")) from error
 
 

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 import scipy.special
 from kit import check, function, same, sample, seeds, slow, type_of, windows
-from mlir import distribution
+from mlir import distribution, jit
 from mlir.jit.schedule import host, threads
 
 REGISTERS = [host.registers(), host.Registers(128, 16), host.Registers(512, 32), host.Registers(128, 32)]
@@ -100,6 +100,18 @@ def test_one_dynamic_matmul_at_every_remainder(threads):
     for m, n, k in [*shapes, (3, 3, 0), (700, 70, 1100), (13, 1100, 2500)]:
         a, b, c = sample("f32", m, k), sample("f32", k, n, seed=1), sample("f32", m, n, seed=2)
         same(matmul(a, b, c), a @ b + c)
+
+
+@pytest.mark.parametrize("rows", ["?", "61", "5003"])
+def test_no_part_of_a_matmul_is_left_scalar(rows):
+    source = f"""!a = tensor<{rows}x70xf32>
+    func.func @f(%a: !a, %b: tensor<70x70xf32>) -> !a {{
+      %r = linalg.matmul ins(%a, %b : !a, tensor<70x70xf32>) outs(%a : !a) -> !a
+      return %r : !a
+    }}"""
+    (step,) = (step for step in jit.compile(source).steps if "vectorise the kernels" in step.title)
+    assert "vector.fma" in step.ir
+    assert '"reduction"' not in step.ir
 
 
 def test_a_dynamic_slice_is_not_taken_for_contiguous():

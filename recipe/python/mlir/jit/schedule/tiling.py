@@ -51,7 +51,7 @@ def _heights(kernel: Kernel, rows: int | None) -> list[int]:
     """The rows of a tile. If their number is dynamic, then also those of the tiles for the rows that are left."""
     most = _tallest(kernel)
     if rows is None:
-        return [most, most // 2, 1]
+        return [most, 1]  # a second peeling leaves sizes dynamic, which the vectoriser refuses
     height = min(range(min(most, rows), 0, -1), key=lambda height: _cost(kernel, rows, height))
     return [height]
 

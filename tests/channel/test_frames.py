@@ -16,10 +16,11 @@ def library(user):
 
 
 def test_exported_functions_have_addresses_of_their_own(library):
-    """Any program may take their addresses. The compiler itself makes aliases of constructors and destructors."""
+    """Any program may take their addresses. The compiler itself makes aliases of constructors and destructors,
+    and no code for a function that is all `llvm_unreachable`."""
     names = collections.defaultdict(list)
     for symbol in library.dynamic_symbols:
-        if symbol.shndx and symbol.is_function and not re.search(r"[CD][0-2][EI]", symbol.name):
+        if symbol.shndx and symbol.size and symbol.is_function and not re.search(r"[CD][0-2][EI]", symbol.name):
             names[symbol.value].append(symbol.name)
     assert len(names) > 20_000
     assert [group for group in names.values() if len(group) > 1][:5] == []

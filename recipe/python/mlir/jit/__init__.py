@@ -3,6 +3,8 @@
 y = jit.compile(source).predict(x, w)
 """
 
+from typing import Literal
+
 from mlir import ir
 
 from . import entries, lowering, signature
@@ -15,21 +17,32 @@ from .steps import Lowering, Step
 __all__ = ["CompileError", "ExecutionError", "Function", "Program", "Step", "compile"]
 
 
-def compile(source: Source, *, threads: int = 1, pipeline: str | None = None) -> Program:
+def compile(
+    source: Source, *, target: Literal["cpu", "cuda", "vulkan"] = "cpu", threads: int = 1, pipeline: str | None = None
+) -> Program:
     """Compiles MLIR text, bytecode, a file or a module, which is left unchanged.
 
     `threads` is how many threads one call may use. `pipeline` replaces the built-in lowering: a pass pipeline that
-    ends in the LLVM dialect.
+    ends in the LLVM dialect. With a GPU as the `target`, linalg ops and the gpu dialect's kernels run there.
     """
     if not isinstance(threads, int) or threads < 1:
         raise ValueError(f"threads must be a positive integer, not {threads!r}")
     if pipeline is not None and threads != 1:
         raise ValueError("threads applies to the built-in lowering, so it cannot be given with a pipeline")
+    if target not in ("cpu", "cuda", "vulkan"):
+        raise ValueError(f"target must be 'cpu', 'cuda' or 'vulkan', not {target!r}")
+    if target != "cpu" and (pipeline is not None or threads != 1):
+        raise ValueError(f"threads and pipeline apply to the CPU, so they cannot be given with target={target!r}")
     state = Lowering(*read(source))
     with state.module.context, ir.Location.unknown():
         signatures = [signature.read(function) for function in signature.public_functions(state.module)]
         if not signatures:
             raise CompileError(f"{state.origin}: there is no public func.func with a body in the top-level module")
-        symbols = lowering.lower(state, threads) if pipeline is None else lowering.lower_with(state, pipeline)
+        if target != "cpu":
+            from . import gpu
+
+            symbols = gpu.lower(state, target)
+        else:
+            symbols = lowering.lower(state, threads) if pipeline is None else lowering.lower_with(state, pipeline)
         entries.add(state.module, signatures, symbols)
     return Program(state, signatures)

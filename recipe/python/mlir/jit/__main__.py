@@ -23,6 +23,7 @@ def parser() -> argparse.ArgumentParser:
     add("-f", "--function", help="needed if there are several public functions")
     add("-o", "--output", type=Path, metavar="FOLDER", help="save the results there as .npy files instead of printing")
     add("--time", action="store_true", help="also time the compile and the call")
+    add("--target", choices=["cpu", "cuda", "vulkan"], default="cpu", help="where to compute (default: cpu)")
     add("--threads", type=int, default=1, help="how many threads a call may use (default: 1)")
     add("--pipeline", help="a pass pipeline to use in place of the built-in lowering")
     add("--size", type=int, default=8, help="each `?` size of a random input (default: 8)")
@@ -85,7 +86,7 @@ def save(folder: Path, name: str, value: Any) -> None:
 
 def run(options: argparse.Namespace) -> None:
     start = time.perf_counter()
-    program = compile(options.file, threads=options.threads, pipeline=options.pipeline)
+    program = compile(options.file, target=options.target, threads=options.threads, pipeline=options.pipeline)
     compiled = time.perf_counter() - start
     function = choose(program, options.function)
     signature = function.signature

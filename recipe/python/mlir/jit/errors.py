@@ -10,7 +10,7 @@ class CompileError(Exception):
 
 
 class ExecutionError(RuntimeError):
-    """A `cf.assert` failed."""
+    """A `cf.assert` failed, or a launch on a GPU."""
 
 
 def place(location: ir.Location, origin: str) -> str:

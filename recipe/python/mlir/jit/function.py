@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from . import arguments, frame, results, sizes
+from . import arguments, callbacks, frame, results, sizes
 from .errors import ExecutionError
 from .signature import Kind, Signature
 
@@ -73,7 +73,9 @@ class Function:
         shared = [n for n in tensors if n in arrays and any(np.may_share_memory(arrays[n], array) for array in written)]
         return tuple(arrays[n].copy() if n in shared else value for n, value in enumerate(values))
 
-    def _failure(self, message: str, values: tuple[Any, ...]) -> Exception:
+    def _failure(self, message: str, values: tuple[Any, ...]) -> BaseException:
+        if message == callbacks.FAILED:
+            return callbacks.failure()
         text = f"{self.signature.name}: {message}"
         if message.startswith(sizes.PREFIX):
             given = ", ".join(str(tuple(value.shape) if getattr(value, "shape", ()) else value) for value in values)

@@ -1,5 +1,6 @@
 """A compiled module."""
 
+import ctypes
 import os
 from collections.abc import Iterator
 from pathlib import Path
@@ -21,9 +22,11 @@ class Program:
         self._functions: dict[str, Function] = {}
         try:
             engine = ExecutionEngine(lowering.module, 3, lowering.libraries, enable_object_dump=False)
+            for name, callback in lowering.callbacks.items():
+                engine.raw_register_runtime(name, ctypes.cast(callback, ctypes.c_void_p))
             for number, signature in enumerate(signatures):
                 address = 0 if signature.unsupported else entries.address(engine, number)
-                self._functions[signature.name] = Function(signature, address, engine)
+                self._functions[signature.name] = Function(signature, address, (engine, lowering.callbacks))
         except RuntimeError as error:
             raise CompileError(f"{lowering.origin}: {error}") from None
         vars(self).update({name: f for name, f in self._functions.items() if name not in dir(self)})
@@ -61,4 +64,6 @@ class Program:
         """Writes an object file and a C header, at `path` with the suffixes .o and .h, and gives their paths."""
         from .export import export
 
+        if self._lowering.callbacks:
+            raise ValueError("a program for a GPU launches through Python; only target='cpu' can be exported")
         return export(self._lowering, [function.signature for function in self._functions.values()], Path(path))

@@ -3,6 +3,7 @@
 import textwrap
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from typing import Any
 
 from mlir import ir
 from mlir.passmanager import PassManager
@@ -29,6 +30,8 @@ class Lowering:
     steps: list[Step] = field(default_factory=list)
     libraries: list[str] = field(default_factory=list)
     """What the code calls at run time."""
+    callbacks: dict[str, Any] = field(default_factory=dict)
+    """The Python functions that it calls, by symbol, from callbacks.wrap."""
 
     def find(self, *prefixes: str) -> list[ir.Operation]:
         return walk(self.module.operation, *prefixes)

@@ -1,0 +1,40 @@
+"""Lower a module so that its kernels run on a GPU, and the rest on the host.
+
+Every buffer lives on the host. A launch copies its arguments to the device, waits for the kernel, and copies them back.
+"""
+
+from typing import Literal
+
+from mlir.distribution import runtime_libs
+
+from .. import callbacks, lowering
+from ..errors import CompileError
+from ..steps import Lowering
+from . import host, kernels, mapping, ptx, spirv
+from .launcher import Launcher
+
+_OUTLINE = "gpu-launch-sink-index-computations, gpu-kernel-outlining"
+_FUSE = "linalg-generalize-named-ops, linalg-fuse-elementwise-ops, canonicalize, cse"
+
+
+def lower(state: Lowering, target: Literal["cuda", "vulkan"]) -> list[str]:
+    """Gives the new symbols of the public functions, in order."""
+    library = runtime_libs(gpu=target)[-1]
+    state.rewrite("Keep the gpu dialect's buffers on the host", host.keep_buffers)
+    symbols = lowering.to_linalg(state)
+    if state.find("async.") or "#sparse_tensor" in state.steps[-1].ir:
+        raise CompileError(f"{state.origin}: async ops and sparse tensors need target='cpu'")
+    state.passes("Fuse elementwise ops", _FUSE)
+    lowering.bufferize(state)
+    state.passes("Outline the source's kernels", _OUTLINE)
+    state.rewrite("Launch a thread for each element that a linalg op writes", mapping.launch_all)
+    state.passes("Outline those kernels", _OUTLINE)
+
+    device, found = kernels.separate(state)
+    state.rewrite("Send launches to Python", host.call_launcher, found)
+    programs = (ptx if target == "cuda" else spirv).build(device, found, library) if found else []
+    launcher = Launcher(target, library, list(zip(found, programs, strict=True)))
+    state.callbacks[host.LAUNCHER] = callbacks.wrap(launcher.launch)
+    lowering.to_loops(state)
+    lowering.to_llvm(state)
+    return symbols

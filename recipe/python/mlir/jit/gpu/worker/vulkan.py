@@ -1,0 +1,89 @@
+"""Launch SPIR-V on the first Vulkan device, which is the one that the runtime takes."""
+
+import ctypes
+import math
+import os
+import struct
+from pathlib import Path
+
+from .runtime import DriverError, Runtime, copy
+
+_CHOICES = ("VK_DRIVER_FILES", "VK_ICD_FILENAMES")
+# Offsets in VkPhysicalDeviceFeatures, and in VkPhysicalDeviceProperties.
+_FEATURES = {"f64": 156, "i64": 160}
+_NAME = slice(20, 276)
+_LIMITS = {
+    "bytes in a buffer": 324,
+    "buffers": 372,
+    "bytes of workgroup memory": 512,
+    **{f"blocks along {axis}": 516 + 4 * n for n, axis in enumerate("xyz")},
+    "threads in a block": 528,
+    **{f"threads along {axis}": 532 + 4 * n for n, axis in enumerate("xyz")},
+}
+
+
+def _advise(reason: str) -> str:
+    if reason.endswith(("code -1", "code -2")) or "memoryTypeIndex" in reason:
+        return "Memory ran out: use smaller arrays"
+    return "Check that the kernel stays inside its buffers, or choose another driver with VK_DRIVER_FILES"
+
+
+def _first_device(loader: ctypes.CDLL) -> ctypes.c_void_p | None:
+    """Its instance is kept, so that the driver stays loaded between launches."""
+    instance, device, count = ctypes.c_void_p(), ctypes.c_void_p(), ctypes.c_uint32(1)
+    if loader.vkCreateInstance(copy(struct.pack("i60x", 1)), None, ctypes.byref(instance)) != 0:
+        return None
+    if loader.vkEnumeratePhysicalDevices(instance, ctypes.byref(count), ctypes.byref(device)) < 0 or not count.value:
+        loader.vkDestroyInstance(instance, None)
+        return None
+    return device
+
+
+class Vulkan:
+    def __init__(self, library: str) -> None:
+        self.runtime = Runtime(library, _advise)
+        loader = ctypes.CDLL(library)  # also finds the symbols of the loader that it links
+        device, chosen = _first_device(loader), [name for name in _CHOICES if os.environ.get(name)]
+        if device is None and not chosen:
+            # The loader does not search the environment, where mesa-lavapipe is.
+            os.environ[_CHOICES[0]] = str(Path(library).parent.parent / "share/vulkan/icd.d")
+            device = _first_device(loader)
+        if device is None:
+            advice = f"Correct or unset {chosen[0]}" if chosen else "Install your GPU's Vulkan driver, or mesa-lavapipe"
+            raise DriverError(f"there is no Vulkan driver with a device. {advice}")
+        properties, features = copy(bytes(824)), copy(bytes(220))
+        loader.vkGetPhysicalDeviceProperties(device, properties)
+        loader.vkGetPhysicalDeviceFeatures(device, features)
+        self.name = properties.raw[_NAME].partition(b"\0")[0].decode(errors="replace")
+        self.limits = {name: struct.unpack_from("I", properties, at)[0] for name, at in _LIMITS.items()}
+        self.types = {name for name, at in _FEATURES.items() if struct.unpack_from("I", features, at)[0]}
+
+    def launch(
+        self,
+        *,
+        code: bytes,
+        entry: str,
+        grid: list[int],
+        block: list[int],
+        dynamic_shared: int,
+        buffers: list[bytes],
+        shared: int,
+        wide_types: list[str],
+    ) -> list[bytes]:
+        # Drivers do not check these, and may compute anything.
+        needs = max(map(len, buffers)), len(buffers), shared + dynamic_shared, *grid, math.prod(block), *block
+        for (name, limit), need in zip(self.limits.items(), needs, strict=True):
+            if need > limit:
+                raise DriverError(f"it has {need} {name}, and {self.name} allows {limit}. Use fewer")
+        for type in sorted(set(wide_types) - self.types):
+            raise DriverError(f"{self.name} has no {type}. Use {type[0]}32")
+
+        call = self.runtime.call
+        module, stream = call("mgpuModuleLoad", code, len(code)), call("mgpuStreamCreate")
+        # The runtime copies these in and out. It refuses an empty one.
+        hosts = [copy(buffer or bytes(8)) for buffer in buffers]
+        values = [struct.pack("q", word) for host in hosts for word in (ctypes.addressof(host), len(host))]
+        self.runtime.run(module, entry, [*grid, *block, 0], stream, values)
+        call("mgpuStreamDestroy", stream)
+        call("mgpuModuleUnload", module)
+        return [host.raw[: len(buffer)] for host, buffer in zip(hosts, buffers, strict=True)]

@@ -8,7 +8,7 @@ import pytest
 from conda_package_streaming.package_streaming import stream_conda_info
 
 from mlir_linkcheck import check_paths
-from support import BUILD, CHANNEL, MAJOR, SOVERSION, VERSION
+from support import BUILD, CHANNEL, MAJOR, PLATFORM, SOVERSION, VERSION
 
 LIBRARIES = ("MLIR", "MLIRExecutionEngineShared", "MLIR-C")
 
@@ -17,7 +17,7 @@ LIBRARIES = ("MLIR", "MLIRExecutionEngineShared", "MLIR-C")
 def contents():
     """The info/ files of each package of this release, for one Python."""
     packages = {}
-    for file in CHANNEL.glob(f"linux-64/*-{VERSION}-*{BUILD}.conda"):
+    for file in CHANNEL.glob(f"{PLATFORM}/*-{VERSION}-*{BUILD}.conda"):
         info = {
             member.name: tar.extractfile(member).read() for tar, member in stream_conda_info(file) if member.isfile()
         }
@@ -67,7 +67,7 @@ def test_symbols_are_versioned_and_none_is_unique(user, name):
     assert {symbol.symbol_version.symbol_version_auxiliary.name for symbol in defined} == {f"MLIR_{SOVERSION}"}
     assert lief.ELF.Symbol.BINDING.GNU_UNIQUE not in {symbol.binding for symbol in defined}
 
-    # Identical code is folded; identities must not be.
+    # The linker folds identical sections; identities must stay apart.
     identities = [
         symbol.value for symbol in defined if "TypeIDResolver" in symbol.name and symbol.name.endswith("2idE")
     ]

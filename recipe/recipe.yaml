@@ -141,7 +141,11 @@ outputs:
         files: {recipe: [tests/libmlir-vulkan-runtime/]}
         requirements:
           run:
+            - ${{ compiler("c") }}
+            - ${{ stdlib("c") }}
+            - llvm-tools ==${{ version }}
             - mesa-lavapipe
+            - mlir-python ==${{ version }} *_${{ build_string }}
             - mlir-tools ==${{ version }} ${{ build_string }}
     about:
       summary: Launches MLIR's SPIR-V kernels through Vulkan

@@ -19,6 +19,7 @@ def runtime_libs(gpu: Literal["cuda", "vulkan"] | None = None) -> list[str]:
     """The libraries that compiled code calls, to pass as `ExecutionEngine(shared_libs=...)`.
 
     OpenMP's is among them if the `llvm-openmp` package is installed. With `gpu`, that GPU's runtime comes last.
+    Vulkan's crashes an engine's process if the driver compiles with another LLVM, as lavapipe does; mlir.jit does not.
     """
     if gpu is not None and gpu not in _GPUS:
         raise ValueError(f"gpu must be 'cuda', 'vulkan' or None, not {gpu!r}")

@@ -1,9 +1,11 @@
 #!/usr/bin/env bash
-# JIT code launches a kernel on lavapipe, the Vulkan driver that needs no GPU.
+# Kernels run on lavapipe, the Vulkan driver that needs no GPU: from an executable, and from the JIT.
+# mlir-runner cannot do it, since lavapipe's LLVM crashes in a process where ours has generated code.
 set -euo pipefail
 
 drivers=("$PREFIX"/share/vulkan/icd.d/lvp_icd.*.json)
-export VK_DRIVER_FILES=${drivers[0]}
+# A cached shader would hide a fault of the driver's compiler.
+export VK_DRIVER_FILES=${drivers[0]} MESA_SHADER_CACHE_DISABLE=true
 libraries=("$PREFIX"/lib/libmlir_{vulkan_runtime,runner_utils}.so.*)
 
 # The conversion leaves the spirv.module before its gpu.module, and the serialiser wants it inside.
@@ -12,7 +14,11 @@ mlir-opt tests/libmlir-vulkan-runtime/squares.mlir --spirv-attach-target --conve
   sed -e '/^  spirv\.module/,/^  }/{H;d}' -e '/^  gpu\.module/G' |
   mlir-opt --gpu-module-to-binary --convert-scf-to-cf \
     --gpu-to-llvm="use-bare-pointers-for-kernels intersperse-sizes-for-kernels" --reconcile-unrealized-casts |
-  mlir-runner --entry-point-result=void "${libraries[@]/#/--shared-libs=}" >printed.txt
+  mlir-translate --mlir-to-llvmir | llc --filetype=obj --relocation-model=pic -o squares.o
+$CC squares.o "${libraries[@]}" -Wl,-rpath,"$PREFIX/lib",--allow-shlib-undefined -o squares
 
-cat printed.txt
+./squares | tee printed.txt
+tr -d ' ' <printed.txt | grep -Fx '[0,1,16,81,256,625,1296,2401]'
+
+python -m mlir.jit --target vulkan tests/libmlir-vulkan-runtime/squares.mlir | tee printed.txt
 tr -d ' ' <printed.txt | grep -Fx '[0,1,16,81,256,625,1296,2401]'

@@ -15,7 +15,7 @@ module attributes {
     }
   }
 
-  func.func @main() {
+  func.func @main() -> i32 {
     %c0 = arith.constant 0 : index
     %c1 = arith.constant 1 : index
     %c2 = arith.constant 2 : index
@@ -33,7 +33,8 @@ module attributes {
         args(%b : memref<8xi32>, %a : memref<8xi32>)
     %any = memref.cast %a : memref<8xi32> to memref<*xi32>
     call @printMemrefI32(%any) : (memref<*xi32>) -> ()
-    return
+    %success = arith.constant 0 : i32
+    return %success : i32
   }
 
   func.func private @printMemrefI32(memref<*xi32>)

@@ -1,4 +1,4 @@
-"""The `build` fixture: mlir.jit.compile for each place where a kernel can run. Choose with pytest's -k."""
+"""A pytest plug-in with the `build` fixture: mlir.jit.compile for each place where a kernel can run."""
 
 import functools
 import subprocess
@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 from mlir import jit
+from mlir.jit.gpu import binaries
 from simulator import Simulator
 
 
@@ -24,19 +25,32 @@ def assemble(code, folder):
         assert b".text.jit_kernel" in (folder / "kernel.cubin").read_bytes()
 
 
+def validate(code, folder):
+    """Other drivers are stricter than lavapipe."""
+    subprocess.run([Path(sys.prefix, "bin/spirv-val"), "--target-env", "vulkan1.0", "-"], input=code, check=True)
+
+
 @pytest.fixture(params=["lavapipe", "simulator", "nvidia"])
 def build(request, monkeypatch, tmp_path):
-    """The simulator's kernels are also assembled."""
+    """Each kernel is also validated or assembled."""
     if request.param == "nvidia" and not has_gpu():
         pytest.skip("this machine has no NVIDIA GPU and driver")
-    simulator = Simulator(monkeypatch) if request.param == "simulator" else None
+    if request.param == "simulator":
+        Simulator(monkeypatch)
+    target, check = ("vulkan", validate) if request.param == "lavapipe" else ("cuda", assemble)
+    serialise, codes = binaries.serialise, []
+
+    def remember(device):
+        codes[:] = serialise(device)
+        return codes
 
     def build(source):
-        program = jit.compile(source, target="vulkan" if request.param == "lavapipe" else "cuda")
-        assert "@jit.launch(" in program.lowered
-        for code in simulator.sources if simulator else ():
-            assemble(code, tmp_path)
+        program = jit.compile(source, target=target)
+        assert codes
+        for code in codes:
+            check(code, tmp_path)
         return program
 
+    monkeypatch.setattr(binaries, "serialise", remember)
     build.device = request.param
     return build

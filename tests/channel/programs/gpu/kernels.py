@@ -2,7 +2,6 @@
 
 import numpy as np
 import pytest
-from devices import build  # noqa: F401
 from mlir import jit
 from numpy.testing import assert_array_equal
 

@@ -7,7 +7,6 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from devices import build  # noqa: F401
 from mlir import jit
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.testing import assert_allclose, assert_array_equal

@@ -61,7 +61,7 @@ def build(device: Lowering, kernels: list[Kernel], library: str) -> list[Ptx]:
 
 def _libdevice(library: str, user: ir.Operation, origin: str) -> Path:
     """NVIDIA's math functions, as LLVM bitcode."""
-    for root in (Path(library).parent.parent, *filter(None, map(os.environ.get, _TOOLKITS))):
+    for root in [str(Path(library).parent.parent), *filter(None, map(os.environ.get, _TOOLKITS))]:
         if (path := Path(root, "nvvm/libdevice/libdevice.10.bc")).is_file():
             return path
     raise CompileError(

@@ -1,5 +1,6 @@
 """The process that loads a GPU's driver and launches kernels. It imports only the standard library."""
 
+import contextlib
 import ctypes
 import os
 import select
@@ -15,19 +16,20 @@ def serve(target: str, library: str, descriptor: str) -> None:
     """Answers each request with the buffers after the launch, or with why it failed."""
     connection = Connection(int(descriptor))
     threading.Thread(target=_end_with_caller, args=[connection], daemon=True).start()
-    device: Cuda | Vulkan | None = None
-    while True:
+    with contextlib.suppress(EOFError):
         try:
-            request = connection.recv()
-        except EOFError:
-            return
-        try:
-            device = device or (Cuda if target == "cuda" else Vulkan)(library)
-            answer: list[bytes] | str = device.launch(**request)
+            device = (Cuda if target == "cuda" else Vulkan)(library)
         except DriverError as error:
-            answer = str(error)
-        ctypes.CDLL(None).fflush(None)  # what the kernel printed
-        connection.send(answer)
+            connection.recv()
+            connection.send(str(error))
+            return
+        while True:
+            try:
+                answer: list[bytes] | str = device.launch(**connection.recv())
+            except DriverError as error:
+                answer = str(error)
+            ctypes.CDLL(None).fflush(None)  # what the kernel printed
+            connection.send(answer)
 
 
 def _end_with_caller(connection: Connection) -> None:

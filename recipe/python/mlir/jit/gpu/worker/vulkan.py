@@ -4,7 +4,9 @@ import ctypes
 import math
 import os
 import struct
+import sys
 from pathlib import Path
+from typing import NoReturn
 
 from .runtime import DriverError, Runtime, copy
 
@@ -34,23 +36,27 @@ def _first_device(loader: ctypes.CDLL) -> ctypes.c_void_p | None:
     if loader.vkCreateInstance(copy(struct.pack("i60x", 1)), None, ctypes.byref(instance)) != 0:
         return None
     if loader.vkEnumeratePhysicalDevices(instance, ctypes.byref(count), ctypes.byref(device)) < 0 or not count.value:
-        loader.vkDestroyInstance(instance, None)
         return None
     return device
+
+
+def _fall_back(folder: Path) -> NoReturn:
+    """To the environment's drivers, which the loader does not search."""
+    chosen = [name for name in _CHOICES if os.environ.get(name)]
+    if not chosen and any(folder.glob("*.json")):
+        # In a new process, since the system's drivers may have left their LLVM in this one.
+        os.execve(sys.executable, sys.orig_argv, {**os.environ, _CHOICES[0]: str(folder)})
+    advice = "Install your GPU's Vulkan driver, or mesa-lavapipe"
+    if chosen and os.environ[chosen[0]] != str(folder):
+        advice = f"Correct or unset {chosen[0]}"
+    raise DriverError(f"there is no Vulkan driver with a device. {advice}")
 
 
 class Vulkan:
     def __init__(self, library: str) -> None:
         self.runtime = Runtime(library, _advise)
         loader = ctypes.CDLL(library)  # also finds the symbols of the loader that it links
-        device, chosen = _first_device(loader), [name for name in _CHOICES if os.environ.get(name)]
-        if device is None and not chosen:
-            # The loader does not search the environment, where mesa-lavapipe is.
-            os.environ[_CHOICES[0]] = str(Path(library).parent.parent / "share/vulkan/icd.d")
-            device = _first_device(loader)
-        if device is None:
-            advice = f"Correct or unset {chosen[0]}" if chosen else "Install your GPU's Vulkan driver, or mesa-lavapipe"
-            raise DriverError(f"there is no Vulkan driver with a device. {advice}")
+        device = _first_device(loader) or _fall_back(Path(library).parent.parent / "share/vulkan/icd.d")
         properties, features = copy(bytes(824)), copy(bytes(220))
         loader.vkGetPhysicalDeviceProperties(device, properties)
         loader.vkGetPhysicalDeviceFeatures(device, features)

@@ -64,6 +64,13 @@ def test_the_command_line_finds_the_environments_driver(gpu, tmp_path):
     assert (done.stdout, done.stderr) == ("result0: 2.25\n", "")
 
 
+def test_the_manuals_example_keeps_the_drivers_llvm_out(gpu, lavapipe):
+    (program,) = re.findall(r"```python\n(.*?)```", (ROOT / "docs/gpu.md").read_text(), re.DOTALL)
+    done = gpu.python("-c", program + "print(open('/proc/self/maps').read())", env=lavapipe)
+    assert done.stdout.startswith(program.rpartition("# ")[2])
+    assert set(re.findall(r"libLLVM\S*", done.stdout)) == {OUR_LLVM}
+
+
 def test_a_gpu_runtime_is_given_only_on_request(gpu):
     usual = gpu.python("-c", LIBRARIES).stdout.splitlines()
     names = "float16_utils", "c_runner_utils", "runner_utils", "async_runtime"
@@ -93,10 +100,6 @@ def test_a_prefix_that_was_copied_with_its_links_followed(environment, tmp_path)
     assert copy.python("-c", LIBRARIES, "vulkan").stdout == expected.replace(str(original.prefix), str(copy.prefix))
 
 
-def test_mlir_jit_keeps_the_drivers_llvm_out(gpu, lavapipe):
-    assert gpu.python(FOLDER / "neighbours.py", "cpu", "jit", env=lavapipe).stdout == f"loaded: {OUR_LLVM}\n"
-
-
 @pytest.fixture(scope="module")
 def lowered(gpu, tmp_path_factory):
     path = tmp_path_factory.mktemp("lowered") / "lowered.mlir"
@@ -121,7 +124,7 @@ def test_an_engine_calls_the_runtime_that_it_lists(gpu, lowered):
 
 
 def test_mlir_refuses_to_be_loaded_after_the_driver(gpu, lavapipe):
-    done = gpu.python(FOLDER / "neighbours.py", "driver", "jit", env=lavapipe, check=False)
+    done = gpu.python(FOLDER / "neighbours.py", "driver", "engine", env=lavapipe, check=False)
     assert done.returncode == 1
     assert re.search(r"ImportError: .*/libLLVM\.so\.\S+ is another LLVM", done.stderr)
 

@@ -1,4 +1,5 @@
 import json
+import os
 import re
 import runpy
 import shutil
@@ -176,18 +177,30 @@ def test_the_common_packages_take_any_runtime_library_but_a_gpus(suffix):
     assert check_owners.faults(recipe, files) == [f"{file} is claimed by no package" for file in files[:2]]
 
 
-def test_runtime_libs_follows_the_links(tmp_path):
+@pytest.mark.parametrize(("suffix", "versioned"), [(".so", ".so.9.1"), (".dylib", ".9.1.dylib")])
+@pytest.mark.parametrize("link", [os.symlink, shutil.copy])
+def test_runtime_libs_are_in_the_prefix(tmp_path, suffix, versioned, link):
     names = ["float16_utils", "c_runner_utils", "runner_utils", "async_runtime"]
-    suffix, versioned = (".dylib", ".9.1.dylib") if sys.platform == "darwin" else (".so", ".so.9.1")
-    (tmp_path / "_mlir_libs").mkdir()
-    runtime_libs = runpy.run_path(shutil.copy(RECIPE.folder / "python/mlir/distribution.py", tmp_path))["runtime_libs"]
-    with pytest.raises(FileNotFoundError, match="no runtime libraries"):
+    links = tmp_path / "python3.12/site-packages/mlir/_mlir_libs"
+    links.mkdir(parents=True)
+    module = shutil.copy(RECIPE.folder / "python/mlir/distribution.py", links.parent)
+    runtime_libs = runpy.run_path(module)["runtime_libs"]
+    with pytest.raises(FileNotFoundError, match="Install mlir-python again"):
         runtime_libs()
     for name in (*names, "arm_runner_utils", "arm_sme_abi_stubs"):
         (tmp_path / f"libmlir_{name}{versioned}").touch()
         for ending in (suffix, versioned):
-            (tmp_path / f"_mlir_libs/libmlir_{name}{ending}").symlink_to(f"../libmlir_{name}{versioned}")
-    assert runtime_libs() == [str(tmp_path / f"libmlir_{name}{versioned}") for name in names]
+            link(tmp_path / f"libmlir_{name}{versioned}", links / f"libmlir_{name}{ending}")
+    expected = [str(tmp_path / f"libmlir_{name}{versioned}") for name in names]
+    assert runtime_libs() == expected
+
+    extras = tmp_path / f"libomp{suffix}", tmp_path / f"libmlir_vulkan_runtime{versioned}"
+    for path in extras:
+        path.touch()
+    assert runtime_libs() == [*expected, str(extras[0])]
+    assert runtime_libs(gpu="vulkan") == [*expected, *map(str, extras)]
+    with pytest.raises(FileNotFoundError, match="libmlir-cuda-runtime9,"):
+        runtime_libs(gpu="cuda")
 
 
 def test_a_stale_compile_is_refused_without_the_driver(copy, tmp_path):

@@ -1,16 +1,10 @@
-"""neighbours.py STEP...: take turns with lavapipe, and print the LLVMs that the process ends up with."""
+"""neighbours.py STEP...: load a driver, a runtime and MLIR into one process, in the order given."""
 
 import ctypes
-import re
 import sys
 from pathlib import Path
 
 LIB = Path(sys.prefix, "lib")
-SQUARES = """
-func.func @f(%x: tensor<3xf32>) -> tensor<3xf32> {
-  %y = arith.mulf %x, %x : tensor<3xf32>
-  return %y : tensor<3xf32>
-}"""
 
 
 def driver():
@@ -44,17 +38,5 @@ def cuda():
     ExecutionEngine(ir.Module.parse("", ir.Context()), shared_libs=runtime_libs(gpu="cuda"))
 
 
-def jit(target="vulkan"):
-    import numpy as np
-    from mlir.jit import compile
-
-    assert compile(SQUARES, target=target).f(np.float32([1, 2, 3])).tolist() == [1, 4, 9]
-
-
-def cpu():
-    jit("cpu")
-
-
 for step in sys.argv[1:]:
     globals()[step]()
-print("loaded:", *sorted(set(re.findall(r"libLLVM\S*", Path("/proc/self/maps").read_text()))))

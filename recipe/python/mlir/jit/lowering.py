@@ -66,7 +66,7 @@ def lower(lowering: Lowering, threads: int) -> list[str]:
     symbols = to_linalg(lowering)
     if lowering.find("async."):
         threads = 1  # a task that waited for more tasks could starve the pool
-    if any(map(_is_sparse, lowering.find())):
+    if any(map(is_sparse, lowering.find())):
         lowering.passes("Write the loops over sparse tensors, and bufferize", _SPARSIFY)
     else:
         schedule.on_tensors(lowering)
@@ -156,7 +156,7 @@ def _has_tensors(op: ir.Operation) -> bool:
     return any(isinstance(v.type, ir.RankedTensorType | ir.UnrankedTensorType) for v in (*op.operands, *op.results))
 
 
-def _is_sparse(op: ir.Operation) -> bool:
+def is_sparse(op: ir.Operation) -> bool:
     values = [*op.results, *(value for region in op.regions for block in region for value in block.arguments)]
     return any(isinstance(v.type, ir.RankedTensorType) and "#sparse_tensor" in str(v.type.encoding) for v in values)
 

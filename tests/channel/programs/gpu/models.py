@@ -181,3 +181,25 @@ def test_types_that_only_cuda_has(build, type, dtype):
     else:
         a, b, c = RANDOM.integers(-5, 5, (3, 4, 4)).astype(dtype)
         assert_array_equal(build(source).f(a, b, c), a @ b + c)
+
+
+def test_a_body_with_side_effects_stays_on_the_host(build):
+    f = build("""
+    func.func @f(%x: memref<500xi32>, %counts: memref<4xi32>) {
+      %one = arith.constant 1 : i32
+      linalg.map {math.absi} ins(%x : memref<500xi32>) outs(%x : memref<500xi32>)
+      linalg.generic {indexing_maps = [affine_map<(i) -> (i)>], iterator_types = ["reduction"]}
+          ins(%x : memref<500xi32>) {
+        ^bb0(%value: i32):
+          %bin = arith.index_cast %value : i32 to index
+          %old = memref.load %counts[%bin] : memref<4xi32>
+          %new = arith.addi %old, %one : i32
+          memref.store %new, %counts[%bin] : memref<4xi32>
+          linalg.yield
+      }
+      return
+    }""").f
+    x, counts = RANDOM.integers(-3, 4, 500, np.int32), np.zeros(4, np.int32)
+    expected = np.bincount(abs(x))
+    f(x, counts)
+    assert_array_equal(counts, expected)

@@ -22,7 +22,7 @@ def lower(state: Lowering, target: Literal["cuda", "vulkan"]) -> list[str]:
     library = runtime_libs(gpu=target)[-1]
     state.rewrite("Keep the gpu dialect's buffers on the host", host.keep_buffers)
     symbols = lowering.to_linalg(state)
-    if state.find("async.") or "#sparse_tensor" in state.steps[-1].ir:
+    if state.find("async.") or any(map(lowering.is_sparse, state.find())):
         raise CompileError(f"{state.origin}: async ops and sparse tensors need target='cpu'")
     state.passes("Fuse elementwise ops", _FUSE)
     lowering.bufferize(state)

@@ -4,12 +4,13 @@ from mlir import ir
 from mlir._mlir_libs import _mlirDialectsLinalg
 
 from ..editing import ancestors, body, children, clone, insert, walk
-from ..structured import Structure, structure
+from ..structured import Structure, reductions, structure
 from .building import arith, constant, enter, less
 
 MODULE = "jit_linalg"
 """How the name of each gpu.module that is outlined from these launches starts."""
 
+_PURE = ("arith.", "complex.", "index.", "linalg.", "math.", "scf.", "ub.", "affine.apply", "memref.dim", "memref.load")
 _THREADS = 64
 _ROW = 32768  # blocks; Vulkan promises only 65,535 along each axis
 
@@ -23,8 +24,10 @@ def launch_all(module: ir.Module) -> None:
 
 
 def _is_suited(op: ir.Operation) -> bool:
-    nested = any(name.startswith("linalg.") for name in ancestors(op))
-    return not (nested or op.name == "linalg.fill" or walk(op, "cf.assert", "func.call"))
+    if op.name == "linalg.fill" or not len(op.regions) or any(name.startswith("linalg.") for name in ancestors(op)):
+        return False
+    # An op that yields nothing works by side effects, whose order the host keeps.
+    return len(children(body(op))[-1].operands) > 0 and all(inner.name.startswith(_PURE) for inner in walk(op)[1:])
 
 
 def _size(op: ir.Operation, nest: Structure, loop: int) -> ir.Value:
@@ -40,6 +43,8 @@ def _launch(op: ir.Operation, nest: Structure) -> None:
     sizes = [_size(op, nest, loop) for loop in range(nest.count)]
     # Threads that differ in such a loop write different elements. Each runs the other loops in order.
     spread = [loop for loop in range(nest.count) if all(loop in nest.loops(output) for output in outputs)]
+    if op.name == "linalg.generic":
+        spread = [loop for loop in spread if loop not in reductions(op)]
 
     zero, one = constant(op, 0), constant(op, 1)
     count = arith(op, "muli", one, *(sizes[loop] for loop in spread))

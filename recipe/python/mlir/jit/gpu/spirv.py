@@ -21,6 +21,7 @@ _TARGET = """#spirv.target_env<
 _SPIRV = """
     gpu.module(convert-math-to-spirv, convert-ub-to-spirv), convert-gpu-to-spirv,
     spirv.module(spirv-lower-abi-attrs, spirv-update-vce)"""
+_ORDER = "#spirv.memory_semantics<AcquireRelease|UniformMemory|WorkgroupMemory>"
 _ELEMENTS = ("f32", "f64", "index", "i1", "i8", "i16", "i32", "i64")
 _EXACT = re.compile(r"math\.(absf|ceil|copysign|floor|fma|round|roundeven|rsqrt|sqrt)")
 
@@ -101,6 +102,9 @@ def build(device: Lowering, kernels: list[Kernel], library: str) -> list[Shader]
     target = ir.Attribute.parse(_TARGET)
     device.module.operation.attributes["spirv.target_env"] = target
     device.passes("Kernels to SPIR-V", _SPIRV)
+    # Upstream orders no kind of memory, which Vulkan forbids.
+    for op in device.find("spirv.Atomic"):
+        op.attributes["semantics"] = ir.Attribute.parse(_ORDER)
     # The conversion leaves each spirv.module before its gpu.module, and the serialiser wants it inside.
     for shader, module in zip(device.find("spirv.module"), device.find("gpu.module"), strict=True):
         body(module).append(shader)

@@ -12,7 +12,7 @@ FOLDER = PROGRAMS / "gpu"
 LIBRARIES = "from mlir.distribution import runtime_libs as r; import sys; print(*r(*sys.argv[1:]), sep='\\n')"
 OUR_LLVM = f"libLLVM.so.{SOVERSION}"
 # What the default run takes of programs/gpu. The slow run takes the rest.
-QUICK = "failures.py or tosa_example or launch_chooses or (lavapipe and (convolution or barrier or scalars_of))"
+QUICK = "tosa_example or (lavapipe and (convolution or launch_chooses)) or no_vulkan or no_cuda or stub or bf16"
 
 
 @pytest.fixture(scope="module")
@@ -81,11 +81,11 @@ def test_a_gpu_runtime_is_given_only_on_request(gpu):
         assert gpu.python("-c", LIBRARIES, name).stdout.splitlines() == [*usual, library]
 
 
-def test_a_missing_package_is_named(environment, tmp_path):
+@pytest.mark.slow
+def test_a_missing_package_is_named(user, tmp_path):
     (tmp_path / "f.mlir").write_text("func.func @f() { return }")
-    plain = environment("no gpu", "mlir-python")
     for name in ("cuda", "vulkan"):
-        done = plain.python("-m", "mlir.jit", "--target", name, "f.mlir", cwd=tmp_path, check=False)
+        done = user.python("-m", "mlir.jit", "--target", name, "f.mlir", cwd=tmp_path, check=False)
         assert done.returncode == 1
         assert re.fullmatch(f"error: .* Install the conda package libmlir-{name}-runtime{MAJOR},.*\n", done.stderr)
 

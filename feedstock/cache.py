@@ -13,6 +13,7 @@ from feedstock.errors import Failure
 
 ROOT = Path(__file__).resolve().parent.parent
 CHANNEL = ROOT / "build_artifacts"
+WHEELHOUSE = ROOT / "wheelhouse"
 
 
 @dataclass(frozen=True)
@@ -57,6 +58,11 @@ class Cache:
     def channels(self) -> Path:
         """Links to channels whose own paths have a space."""
         return self.root / "channels"
+
+    @property
+    def wheels(self) -> Path:
+        """The last wheels, and the LLVM that was linked for them."""
+        return self.root / "wheels"
 
     @property
     def log(self) -> Path:

@@ -6,8 +6,9 @@ import tempfile
 from pathlib import Path
 
 from feedstock import configs, options, tools
-from feedstock.cache import CHANNEL, ROOT, Cache
+from feedstock.cache import CHANNEL, ROOT, WHEELHOUSE, Cache
 from feedstock.errors import Failure, reporting
+from feedstock.wheels import request
 
 
 def require_writable(channel: Path) -> None:
@@ -33,6 +34,9 @@ def _launch() -> int:
         raise Failure(f"--source {chosen.source} does not exist. Give a tarball or an llvm-project checkout.")
     if not (chosen.lint or chosen.debug):
         require_writable(CHANNEL)
+    if request.wanted(chosen, config):
+        request.require_writable(WHEELHOUSE)
+    arguments = [*request.more_pythons(chosen, config), *sys.argv[1:]]
 
     cache = Cache.locate()
     with cache.lock():
@@ -43,9 +47,10 @@ def _launch() -> int:
             PATH=f"{prefix / 'bin'}{os.pathsep}{os.environ.get('PATH', os.defpath)}",
             PYTHONPATH=str(ROOT),
             PYTHONNOUSERSITE="1",
+            MLIR_TEST_PYTHON=sys.executable,
         )
         python = str(prefix / "bin/python")
-        os.execv(python, [python, "-P", "-u", "-m", "feedstock.main", *sys.argv[1:]])
+        os.execv(python, [python, "-P", "-u", "-m", "feedstock.main", *arguments])
 
 
 def main() -> int:

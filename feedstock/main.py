@@ -5,10 +5,12 @@ import sys
 
 from feedstock import channel, checks, children, configs, debug, options, source, summary
 from feedstock.build import Build
-from feedstock.cache import CHANNEL, ROOT, Cache
+from feedstock.cache import CHANNEL, ROOT, WHEELHOUSE, Cache
 from feedstock.errors import reporting
 from feedstock.progress import Progress
 from feedstock.recipe import Recipe
+from feedstock.wheels import catalogue, request, wheelhouse
+from feedstock.wheels.make import Maker
 
 
 def _main() -> int:
@@ -32,6 +34,11 @@ def _main() -> int:
     outdated = channel.publish(packages, CHANNEL, config.platform)
     progress.say(f"Indexed {CHANNEL}")
     print(summary.describe(packages, outdated, channel.address(CHANNEL, cache.channels)))
+    if request.wanted(chosen, config):
+        wheels = Maker(recipe, config.platform, cache, progress).run(packages)
+        outdated = wheelhouse.publish(wheels, WHEELHOUSE)
+        progress.say(f"Filled {WHEELHOUSE}")
+        print(wheelhouse.describe(wheels, outdated, WHEELHOUSE, catalogue.version(recipe)))
 
     if chosen.benchmark:
         return children.call([sys.executable, "-m", "benchmarks"], cwd=ROOT)

@@ -9,6 +9,7 @@ DEFAULT_PYTHON = "3.12"
 _EPILOG = """\
 The packages land in build_artifacts/. Install from there with
   micromamba create -n demo -c ./build_artifacts -c conda-forge mlir-python
+--wheels prints the command for pip.
 
 Tools, source and compiler caches are kept in $XDG_CACHE_HOME/mlir-feedstock
 (default ~/.cache). The first build takes 40 to 80 minutes on 2 cores.
@@ -32,6 +33,11 @@ def parse(arguments: Sequence[str]) -> argparse.Namespace:
         help=f"build mlir-python for this Python; repeatable, or 'all' (default: {DEFAULT_PYTHON})",
     )
     add("--source", type=Path, metavar="PATH", help="an llvm-project tarball or checkout, in place of the download")
+    add(
+        "--wheels",
+        action="store_true",
+        help="also repackage as wheels, in wheelhouse/; with no --python, for the Python that runs this as well",
+    )
     add("--test", action="store_true", help="run the linters, build if needed, and run the test suite")
     add("--all", action="store_true", help="with --test: add the slow checks that download other projects")
     add("--lint", action="store_true", help="run only the linters and the tests that need no build")
@@ -45,4 +51,6 @@ def parse(arguments: Sequence[str]) -> argparse.Namespace:
         parser.error("--output-id needs --debug")
     if sum((options.test, options.lint, options.benchmark, options.debug)) > 1:
         parser.error("choose one of --test, --lint, --benchmark and --debug")
+    if options.wheels and (options.lint or options.debug):
+        parser.error("--wheels needs a build, which --lint and --debug do not make")
     return options

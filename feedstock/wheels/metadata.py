@@ -1,0 +1,65 @@
+"""A wheel's .dist-info, less the two files that pack.py writes."""
+
+import json
+import shutil
+from collections.abc import Mapping, Sequence
+from importlib.metadata import distributions
+from pathlib import Path
+
+from feedstock.cache import ROOT
+from feedstock.wheels.catalogue import BINDINGS, Wheel
+from feedstock.wheels.contents import site_packages
+from feedstock.wheels.toolbox import Toolbox
+
+_LLVM = "Apache-2.0 WITH LLVM-exception"
+# As SPDX names them. conda-forge's own records lack LLVM's exception, and the hash map inside nanobind.
+_BORROWED = {
+    "llvmdev": (_LLVM,),
+    "llvm-openmp": (_LLVM,),
+    "nanobind": ("BSD-3-Clause", "MIT"),
+    "zlib": ("Zlib",),
+    "zstd-static": ("BSD-3-Clause",),
+}
+OUR_LICENCE = ROOT / "LICENSE.txt"
+
+
+def _add_licences(toolbox: Toolbox, wheel: Wheel, packages: Sequence[Path], tree: Path, folder: Path) -> list[str]:
+    """Copies them into `folder`, and returns the fields that declare them."""
+    names = [json.loads((package / "info/about.json").read_bytes())["license"] for package in packages]
+    for package in packages:
+        shutil.copytree(package / "info/licenses", folder, dirs_exist_ok=True)
+    for borrowed in wheel.borrows:
+        shutil.copytree(toolbox.licences(borrowed), folder / borrowed)
+        names += _BORROWED[borrowed]
+    if wheel.name == BINDINGS or (tree / "mlir/_commands.py").exists():
+        (folder / "mlir-feedstock").mkdir()
+        shutil.copyfile(OUR_LICENCE, folder / "mlir-feedstock" / OUR_LICENCE.name)
+        names.append("BSD-3-Clause")
+    files = sorted(file.relative_to(folder) for file in folder.rglob("*") if file.is_file())
+    return [f"License-Expression: {' AND '.join(sorted(set(names)))}", *(f"License-File: {file}" for file in files)]
+
+
+def write(toolbox: Toolbox, wheel: Wheel, packages: Sequence[Path], commands: Mapping[str, str], tree: Path) -> None:
+    """`packages` are the wheel's, unpacked."""
+    info = tree / f"{wheel.name.replace('-', '_')}-{wheel.version}.dist-info"
+    info.mkdir()
+    summary = wheel.summary or json.loads((packages[0] / "info/about.json").read_bytes())["summary"]
+    fields = [
+        *("Metadata-Version: 2.4", f"Name: {wheel.name}", f"Version: {wheel.version}", f"Summary: {summary}"),
+        "Project-URL: Homepage, https://mlir.llvm.org",
+        "Description-Content-Type: text/plain",
+        *_add_licences(toolbox, wheel, packages, tree, info / "licenses"),
+        *(f"Requires-Dist: {pin}" for pin in wheel.requires),
+    ]
+    scripts = dict(commands)
+    for known in distributions(path=[str(site) for site in map(site_packages, packages) if site]):
+        fields += [f"Requires-Python: {python}" for python in known.metadata.get_all("Requires-Python", [])]
+        fields += [f"Requires-Dist: {requirement}" for requirement in known.requires or ()]
+        scripts |= {point.name: point.value for point in known.entry_points.select(group="console_scripts")}
+    for extra, pin in wheel.extras.items():
+        fields += [f"Provides-Extra: {extra}", f'Requires-Dist: {pin}; extra == "{extra}"']
+    description = f"{summary}. Repackaged from mlir-feedstock's conda build."
+    (info / "METADATA").write_text("\n".join([*fields, "", description, ""]), encoding="utf-8")
+    if scripts:
+        lines = [f"{name} = {target}\n" for name, target in scripts.items()]
+        (info / "entry_points.txt").write_text("".join(["[console_scripts]\n", *lines]))

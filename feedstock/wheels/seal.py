@@ -1,0 +1,1 @@
+../../examples/dialect/seal.py

@@ -2,12 +2,15 @@
 
 This runs before our libraries are loaded, and asks glibc's loader what they would be
 bound to. macOS is not checked, although dyld too merges weak symbols across libraries.
+The wheels' libraries are sealed, so far less can harm them.
 """
 
 import ctypes
 import os
 import sys
 from collections.abc import Iterator
+from importlib import machinery
+from types import ModuleType
 
 _SWITCH = "MLIR_SKIP_LIBRARY_CHECK"
 _STB_GNU_UNIQUE = 10
@@ -23,6 +26,10 @@ _UNIQUE = (
 # Whatever exports one of these globally takes over the calls between our libraries.
 _MLIR = (b"_ZN4mlir11MLIRContextD1Ev", b"mlirContextCreate")
 _LLVM = b"_ZN4llvm2cl6Option11addArgumentEv"
+# One call into each of the wheels' libraries, which nearly every use of the bindings makes.
+_SEALED_CALLS = (("MLIR", b"mlirContextCreateWithThreading"), ("MLIR", _MLIR[0]), ("LLVM", _LLVM))
+# How the file name of the C API starts in the conda packages, and ends in the wheels: libMLIR-C-21w.so.
+_CONDA_C_API, _WHEEL_C_API, _SEALED_SUFFIX = "libMLIR-C.so.", "libMLIR-C-", "w.so"
 
 
 class _LinkMap(ctypes.Structure):
@@ -71,6 +78,13 @@ class _Loader:
             return None
         return os.fsdecode(place.file), bool(entry) and entry.contents.info >> 4 == _STB_GNU_UNIQUE
 
+    def find_exactly(self, symbol: bytes, version: str) -> str | None:
+        """The file that supplies `symbol` globally, to a library that insists on `version`."""
+        self._libc.dlvsym.restype = ctypes.c_void_p
+        address = ctypes.c_void_p(self._libc.dlvsym(ctypes.c_void_p(self._libc._handle), symbol, version.encode()))
+        place = _Place()
+        return os.fsdecode(place.file) if address and self._libc.dladdr(address, ctypes.byref(place)) else None
+
 
 def _conflicts(lib: str, version: str) -> Iterator[tuple[str, str, str]]:
     """Each foreign file that would break the libraries in `lib`, why, and a way out."""
@@ -85,7 +99,10 @@ def _conflicts(lib: str, version: str) -> Iterator[tuple[str, str, str]]:
 
     loader = _Loader()
     our_llvm = "libLLVM.so" + version
-    same_llvm = "Use a build of the package that loaded it which links this environment's " + our_llvm
+    same_llvm = (
+        f"Use a build of the package that loaded it which links this environment's {our_llvm}, "
+        "or replace the conda package mlir-python with its wheel, whose LLVM is sealed"
+    )
     for path in loader.files():
         name = os.path.basename(os.path.realpath(path))
         if name in (our_llvm, "libMLIR.so" + version):
@@ -106,12 +123,59 @@ def _conflicts(lib: str, version: str) -> Iterator[tuple[str, str, str]]:
                 yield found[0], "is loaded globally, and would replace our symbols", "Load it with RTLD_LOCAL"
 
 
+def _sealed_conflicts(major: str) -> Iterator[tuple[str, str, str]]:
+    """The same for the wheels. Only a library with no table of versions at all gets past the seal."""
+    loader = _Loader()
+    for project, symbol in _SEALED_CALLS:
+        path = loader.find_exactly(symbol, f"{project}_{major}w")
+        if path and not path.endswith(_SEALED_SUFFIX):
+            reason = "is loaded globally with no symbol versions, and would replace our symbols"
+            yield path, reason, "Load it with RTLD_LOCAL"
+
+
+def _refuse_modules_that_need(library: str, problem: str) -> None:
+    """An extension module of the other packaging, such as a dialect, would work on a second MLIR."""
+
+    class Checked(machinery.ExtensionFileLoader):
+        def create_module(self, spec: machinery.ModuleSpec) -> ModuleType:
+            with open(self.path, "rb") as file:
+                if library.encode() in file.read():
+                    raise ImportError(
+                        f"{self.path} {problem}. Install mlir-python and every dialect from wheels, or all from conda.",
+                        name=spec.name,
+                        path=self.path,
+                    )
+            return super().create_module(spec)
+
+    folder = os.path.dirname(__file__)
+    sys.path_importer_cache[folder] = machinery.FileFinder(
+        folder,
+        (Checked, machinery.EXTENSION_SUFFIXES),
+        (machinery.SourceFileLoader, machinery.SOURCE_SUFFIXES),
+        (machinery.SourcelessFileLoader, machinery.BYTECODE_SUFFIXES),
+    )
+
+
+def _suffix(folder: str, prefix: str) -> str | None:
+    """The rest of the name of a file in `folder` that starts with `prefix`."""
+    names = os.listdir(folder) if os.path.isdir(folder) else ()
+    return next((name.removeprefix(prefix) for name in names if name.startswith(prefix)), None)
+
+
 def _check() -> None:
-    # Neither comes from a link's target: a copy of the prefix may have files in place of links.
+    # Nothing comes from a link's target: a copy of the prefix may have files in place of links.
     here = os.path.realpath(os.path.dirname(__file__))
-    lib = os.path.normpath(os.path.join(here, "../../../.."))
-    version = next(name for name in os.listdir(here) if name.startswith("libMLIR-C.so.")).removeprefix("libMLIR-C.so")
-    for path, reason, way_out in _conflicts(lib, version):
+    conda, sealed = _suffix(here, _CONDA_C_API), _suffix(os.path.join(here, "../lib"), _WHEEL_C_API)
+    if conda:
+        conflicts = _conflicts(os.path.normpath(os.path.join(here, "../../../..")), f".{conda}")
+        if sealed:
+            _refuse_modules_that_need(_WHEEL_C_API + sealed, "is from a wheel, but mlir-python is from conda")
+    elif sealed:
+        conflicts = _sealed_conflicts(sealed.removesuffix(_SEALED_SUFFIX))
+        _refuse_modules_that_need(_CONDA_C_API, "was built for conda, but mlir-python is from a wheel")
+    else:
+        raise ImportError("MLIR's libraries are missing. Install mlir-python again; as a wheel, it needs mlir-libs.")
+    for path, reason, way_out in conflicts:
         raise ImportError(
             f"mlir cannot be loaded into this process: {os.path.realpath(path)} {reason}.\n"
             f"{way_out}, or run it and mlir in separate processes. "

@@ -50,6 +50,11 @@ class Cache:
         return self.root / "compile"
 
     @property
+    def wheels(self) -> Path:
+        """The last wheels, and the LLVM that was linked for them."""
+        return self.root / "wheels"
+
+    @property
     def output(self) -> Path:
         """rattler-build's folder. Its path is in every ccache key, so it is the same for all clones."""
         return self.root / "output"
@@ -58,11 +63,6 @@ class Cache:
     def channels(self) -> Path:
         """Links to channels whose own paths have a space."""
         return self.root / "channels"
-
-    @property
-    def wheels(self) -> Path:
-        """The last wheels, and the LLVM that was linked for them."""
-        return self.root / "wheels"
 
     @property
     def log(self) -> Path:

@@ -28,7 +28,9 @@ def llvm(toolbox: Toolbox, folder: Path, soversion: str) -> None:
         _link(
             toolbox,
             folder / name,
-            *("-Wl,--whole-archive", *archives, "-Wl,--no-whole-archive"),
+            "-Wl,--whole-archive",
+            *archives,
+            "-Wl,--no-whole-archive",
             *(lib / archive for archive in _PRIVATE),
             f"-Wl,--exclude-libs,{':'.join(_PRIVATE)},--version-script={script},-soname,{name},-rpath,$ORIGIN",
             "-Wl,--no-gnu-unique,-Bsymbolic,--gc-sections,--hash-style=gnu,-O2,-z,defs,-z,nodelete",

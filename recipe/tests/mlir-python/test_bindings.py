@@ -1,3 +1,4 @@
+import ctypes
 import importlib
 import importlib.metadata
 import json
@@ -98,7 +99,8 @@ def test_pip_knows_the_package():
 def test_links_for_code_written_for_wheels():
     (folder,) = map(Path, _mlir_libs.get_lib_dirs())
     suffix = os.environ["SHLIB_EXT"]
-    assert (folder / f"libMLIRPythonCAPI{suffix}").resolve(strict=True).name.startswith("libMLIR-C.")
+    files = folder / f"libMLIRPythonCAPI{suffix}", _mlir_libs._mlir.__file__
+    assert len({ctypes.cast(ctypes.CDLL(file).mlirContextCreate, ctypes.c_void_p).value for file in files}) == 1
     harness.check_square(folder / f"libmlir_{name}{suffix}" for name in ("c_runner_utils", "runner_utils"))
 
 

@@ -5,8 +5,11 @@ dist=$(realpath "$1")
 cd "$(dirname "$0")/../.."
 
 (cd "$dist" && sha256sum --check SHA256SUMS)
-files=("$dist/mlir-channel.tar" "$dist/SHA256SUMS")
+if [[ -f $dist/WHEEL_SHA256SUMS ]]; then
+  (cd "$dist" && sha256sum --check WHEEL_SHA256SUMS)
+fi
 notes="A conda channel of the recipe at $GITHUB_SHA. Unpack it and list it before conda-forge."
+notes+=" For pip, download the wheels into one folder and pass it to --find-links."
 tag=v$(sed -n -E 's/^  (version|build_number): "?([0-9.]+)"?$/\2/p' recipe/recipe.yaml | paste -s -d- -)
 
 if [[ $GITHUB_REF != refs/heads/main && $GITHUB_REF != "refs/tags/$tag" ]]; then
@@ -19,6 +22,8 @@ fi
 releases=$(gh api --paginate "repos/{owner}/{repo}/releases" --jq '.[].tag_name')
 mapfile -t earlier < <(awk -v tag="$tag" '$0 == tag || $0 == "rolling"' <<<"$releases")
 .github/scripts/reconcile.sh "$dist" "${earlier[@]}"
+shopt -s nullglob
+files=("$dist"/*.whl "$dist/mlir-channel.tar" "$dist"/*SHA256SUMS)
 
 if [[ $GITHUB_REF == refs/tags/* ]]; then
   gh release create "$tag" "${files[@]}" --verify-tag --title "$tag" --notes "$notes"
@@ -30,6 +35,13 @@ if grep -qx rolling <<<"$releases"; then
   gh release edit rolling --target main --notes "$notes"
   gh release upload rolling "$dist/PUBLISHED" --clobber
   gh release upload rolling "${files[@]}" --clobber
+  # Among several builds of one version, pip would choose blindly.
+  assets=$(gh release view rolling --json assets --jq '.assets[].name')
+  while read -r asset; do
+    if [[ $asset == *.whl && ! -f $dist/$asset ]]; then
+      gh release delete-asset rolling "$asset" --yes
+    fi
+  done <<<"$assets"
 else
   gh release create rolling "$dist/PUBLISHED" "${files[@]}" --prerelease --target main --title rolling --notes "$notes"
 fi

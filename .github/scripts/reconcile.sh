@@ -3,7 +3,8 @@
 #
 # Two builds never give the same bytes. So if a release was made from this very recipe, its
 # archive takes the place of DIST's; any other use of a published name is refused.
-# Writes DIST/PUBLISHED, the checksum of every package so far, since `rolling` drops old ones.
+# Its wheels do too, unless the code that makes them has changed: other wheels have other names.
+# Writes DIST/PUBLISHED, the checksum of every package and wheel so far, since `rolling` drops old ones.
 set -euo pipefail
 dist=$1
 shift
@@ -19,6 +20,11 @@ checksums() {
   (cd "$unpacked" && find . -name '*.conda' -printf '%P\n' | sort | xargs -r sha256sum)
 }
 
+# wheels FOLDER: the checksums of its wheels.
+wheels() {
+  (cd "$1" && find . -name '*.whl' -printf '%P\n' | sort | xargs -r sha256sum)
+}
+
 names() {
   awk '{print $2}' "$1"
 }
@@ -32,6 +38,7 @@ for release in "$@"; do
   if [[ -f $folder/PUBLISHED ]]; then
     cat "$folder/PUBLISHED" >>"$scratch/published"
   fi
+  wheels "$folder" >>"$scratch/published"
   if [[ -f $folder/mlir-channel.tar ]]; then
     checksums "$folder" >"$scratch/theirs"
     cat "$scratch/theirs" >>"$scratch/published"
@@ -41,12 +48,22 @@ for release in "$@"; do
       echo "The recipe is that of $release, so its packages are published again unchanged."
       cp "$folder/mlir-channel.tar" "$folder/SHA256SUMS" "$dist/"
       cp "$scratch/theirs" "$scratch/ours"
+      if [[ -f $folder/WHEEL_SHA256SUMS && -f $dist/WHEEL_SHA256SUMS ]] &&
+        git diff --quiet "refs/tags/$release" HEAD -- feedstock/wheels feedstock/tools.py examples/dialect/seal.py &&
+        (cd "$folder" && sha256sum --check WHEEL_SHA256SUMS); then
+        echo "So are its wheels."
+        rm "$dist"/*.whl
+        for file in WHEEL_SHA256SUMS $(names "$folder/WHEEL_SHA256SUMS"); do
+          cp "$folder/$file" "$dist/"
+        done
+      fi
     fi
   fi
 done
 
+wheels "$dist" >>"$scratch/ours"
 sort -u "$scratch/published" "$scratch/ours" >"$scratch/all"
-taken=$(names "$scratch/all" | sort | uniq -d | comm -12 - <(names "$scratch/ours"))
+taken=$(names "$scratch/all" | sort | uniq -d | comm -12 - <(names "$scratch/ours" | sort))
 if [[ -n $taken ]]; then
   echo "error: these were published with other content. Raise build_number in recipe/recipe.yaml." >&2
   echo "$taken" >&2

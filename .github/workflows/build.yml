@@ -26,7 +26,7 @@ jobs:
           restore-keys: |
             compile-${{ hashFiles('recipe/**') }}-
             compile-
-      - run: ./build-locally.py --test --python "$PYTHONS"
+      - run: ./build-locally.py --test --wheels --python "$PYTHONS"
         env:
           PYTHONS: ${{ inputs.python || '3.12' }}
       # Also after a failure, so that the next run starts where this one stopped.
@@ -35,7 +35,7 @@ jobs:
         with:
           path: ~/.cache/mlir-feedstock/compile
           key: compile-${{ hashFiles('recipe/**') }}-${{ github.run_id }}
-      - run: .github/scripts/pack.sh build_artifacts dist
+      - run: .github/scripts/pack.sh build_artifacts dist wheelhouse
       - uses: actions/upload-artifact@v7
         with:
           name: channel

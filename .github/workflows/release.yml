@@ -28,6 +28,8 @@ jobs:
         with:
           name: channel
           path: dist
+      # First, while the runner has nothing from conda.
+      - run: .github/scripts/verify_wheels.sh dist
       - uses: mamba-org/setup-micromamba@v3
       - run: .github/scripts/verify.sh dist
         shell: bash -el {0}

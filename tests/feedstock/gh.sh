@@ -12,6 +12,8 @@ case $command in
 "api --paginate") exec ls "$RELEASES" ;;
 "api --method") exec git tag --force "${1##*/}" "${3#sha=}" ;;
 "release download") mkdir "$2" && exec cp "$release"/* "$2" ;;
+"release view") exec ls "$release" ;;
+"release delete-asset") exec rm "$release/$1" ;;
 "release create") mkdir "$release" ;;
 "release upload" | "release edit") test -d "$release" ;;
 *) exit 2 ;;

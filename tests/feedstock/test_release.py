@@ -28,8 +28,8 @@ class Repository:
     def git(self, *arguments):
         return run("git", "-c", "user.name=t", "-c", "user.email=t@invalid", *arguments, cwd=self.clone).stdout.strip()
 
-    def build(self, content, number=7, comment=""):
-        """Commits a recipe, and packs a channel whose one package holds `content`."""
+    def build(self, content, number=7, comment="", wheel=None):
+        """Commits a recipe, and packs a channel whose one package holds `content`, as does the `wheel` of that name."""
         recipe = f'context:\n  version: "1.2.3"\n  build_number: {number}\n# {comment}\n'
         (self.clone / "recipe/recipe.yaml").write_text(recipe)
         self.git("add", "--all")
@@ -38,7 +38,11 @@ class Repository:
         (channel / "noarch").mkdir(parents=True)
         (channel / f"noarch/toy-1.2.3-split_{number}.conda").write_text(content)
         shutil.rmtree(self.root / "dist", ignore_errors=True)
-        run(self.scripts / "pack.sh", channel, self.root / "dist")
+        wheelhouse = self.root / f"wheelhouse-{content}"
+        if wheel:
+            wheelhouse.mkdir()
+            (wheelhouse / wheel).write_text(content)
+        run(self.scripts / "pack.sh", channel, self.root / "dist", *([wheelhouse] if wheel else []))
         return self
 
     def publish(self, ref=MAIN, check=True, **variables):
@@ -62,6 +66,10 @@ class Repository:
         with tarfile.open(self.releases / release / "mlir-channel.tar") as archive:
             (package,) = (member for member in archive if member.isfile())
             return archive.extractfile(package).read().decode()
+
+    def wheels(self, release):
+        run("sha256sum", "--check", "WHEEL_SHA256SUMS", cwd=self.releases / release)
+        return {file.name: file.read_text() for file in (self.releases / release).glob("*.whl")}
 
 
 @pytest.fixture
@@ -134,6 +142,42 @@ def test_a_damaged_archive_is_not_released(repository):
     repository.build("first")
     (repository.root / "dist/mlir-channel.tar").write_text("")
     assert "mlir-channel.tar: FAILED" in repository.refused()
+
+
+@pytest.mark.parametrize(("ref", "release"), [(MAIN, "rolling"), ("refs/tags/v1.2.3-7", "v1.2.3-7")])
+def test_wheels_are_attached_beside_the_channel(repository, ref, release):
+    repository.build("first", wheel="toy-1+split.7-0ha.whl").publish(ref)
+    assert (repository.content(release), repository.wheels(release)) == ("first", {"toy-1+split.7-0ha.whl": "first"})
+
+
+def test_the_rolling_release_holds_only_the_newest_wheels_and_their_names_stay_taken(repository):
+    repository.build("first", wheel="a.whl").publish()
+    repository.build("second", 8, wheel="b.whl").publish()
+    assert repository.wheels("rolling") == {"b.whl": "second"}
+    assert "recipe.yaml.\na.whl" in repository.build("third", 9, wheel="a.whl").refused()
+
+
+def test_published_wheels_stay_until_the_code_that_makes_them_changes(repository):
+    repository.build("first", wheel="a.whl").publish()
+    repository.build("again", wheel="b.whl").publish()
+    assert repository.wheels("rolling") == {"a.whl": "first"}
+    (repository.clone / "feedstock/wheels").mkdir(parents=True)
+    (repository.clone / "feedstock/wheels/pack.py").touch()
+    repository.build("mended", wheel="c.whl").publish()
+    assert (repository.content("rolling"), repository.wheels("rolling")) == ("first", {"c.whl": "mended"})
+
+
+def test_a_damaged_wheel_is_not_released(repository):
+    repository.build("first", wheel="a.whl")
+    (repository.root / "dist/a.whl").write_text("")
+    assert "a.whl: FAILED" in repository.refused()
+
+
+def test_the_wheels_are_built_then_run_before_conda_is_installed():
+    build, release = ((ROOT / f".github/workflows/{name}.yml").read_text() for name in ("build", "release"))
+    assert build.index(" --wheels ") < build.index("pack.sh build_artifacts dist wheelhouse")
+    steps = yaml.dump(yaml.safe_load(release)["jobs"]["verify"]["steps"])
+    assert steps.index("verify_wheels.sh dist") < steps.index("setup-micromamba")
 
 
 def test_the_real_recipes_tag(repository):

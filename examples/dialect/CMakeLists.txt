@@ -32,8 +32,28 @@ target_link_libraries(Fixed PRIVATE MLIRIR MLIRArithDialect MLIRFuncTransforms M
 nanobind_add_module(_fixed NB_DOMAIN mlir_fixed python/Extension.cpp)
 target_link_libraries(_fixed PRIVATE Fixed MLIRCAPIIR)
 
+if(SKBUILD)
+  # A wheel: the prefix is site-packages, and the libraries of mlir-python are in mlir/lib.
+  set(site .)
+  set(lib mlir/lib)
+else()
+  set(site "${Python_SITEARCH}")
+  set(lib lib)
+  install(FILES include/FixedC.h DESTINATION include)
+endif()
+
 # `mlir` is a namespace package, so these files join the installed one.
-install(TARGETS Fixed LIBRARY DESTINATION lib)
-install(FILES include/FixedC.h DESTINATION include)
-install(TARGETS _fixed LIBRARY DESTINATION "${Python_SITEARCH}/mlir/_mlir_libs")
-install(FILES python/fixed.py "${PROJECT_BINARY_DIR}/_fixed_ops_gen.py" DESTINATION "${Python_SITEARCH}/mlir/dialects")
+install(TARGETS Fixed LIBRARY DESTINATION ${lib})
+install(TARGETS _fixed LIBRARY DESTINATION "${site}/mlir/_mlir_libs")
+install(FILES python/fixed.py "${PROJECT_BINARY_DIR}/_fixed_ops_gen.py" DESTINATION "${site}/mlir/dialects")
+
+if(SKBUILD)
+  foreach(target Fixed _fixed)
+    target_sources(${target} PRIVATE lib/Terminate.c)
+    target_link_options(${target} PRIVATE "LINKER:-z,now")
+  endforeach()
+  # Last, once the files are installed and stripped.
+  install(CODE "execute_process(COMMAND_ERROR_IS_FATAL ANY WORKING_DIRECTORY \"\${CMAKE_INSTALL_PREFIX}/mlir\"
+    COMMAND \"${Python_EXECUTABLE}\" \"${PROJECT_SOURCE_DIR}/seal.py\"
+      lib/$<TARGET_FILE_NAME:Fixed> _mlir_libs/$<TARGET_FILE_NAME:_fixed>)")
+endif()

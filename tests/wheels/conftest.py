@@ -1,0 +1,50 @@
+import os
+import shutil
+import sys
+
+import pytest
+
+from support import run
+from wheels.venvs import Venv, built, pin, tag_of
+
+
+@pytest.fixture(scope="session")
+def system_python():
+    """The Python that ran build-locally.py, or None if it has no wheel or cannot make a venv."""
+    if sys.platform != "linux":
+        pytest.skip("the wheels are for Linux only")
+    if not built("mlir_python"):
+        pytest.fail("there are no wheels: run ./build-locally.py --test")
+    python = os.environ.get("MLIR_TEST_PYTHON")
+    usable = python and built("mlir_python", tag_of(python))
+    return python if usable and not run(python, "-c", "import ensurepip", check=False).returncode else None
+
+
+@pytest.fixture(scope="session")
+def base_python(system_python, environment):
+    """The system's Python if it will do, and else conda-forge's, alone in its environment."""
+    if system_python:
+        return system_python
+    minor = built("mlir_python")[0].name.split("-")[3].removeprefix("cp3")
+    return environment("bare", f"python 3.{minor}.*", ours=False).prefix / "bin/python"
+
+
+@pytest.fixture(scope="session")
+def venv(base_python, tmp_path_factory):
+    """Makes a venv with these requirements."""
+    base = tmp_path_factory.mktemp("venvs")
+    yield lambda name, *requirements: Venv.of(base_python, base / name, *requirements)
+    shutil.rmtree(base)
+
+
+@pytest.fixture(scope="session")
+def pip_user(venv):
+    """Every wheel but the GPU runtimes, in a folder with an awkward name."""
+    return venv("my venv größe", pin("tools", "linkcheck", "openmp"), "ml_dtypes", "pytest", "scipy")
+
+
+@pytest.fixture(scope="session")
+def drivers(environment):
+    """Other LLVMs and allocators, from conda-forge alone."""
+    specs = "pocl 7.1.*", "mesa-lavapipe", "libllvm22", "libmlir21", "libjemalloc", "mimalloc"
+    return environment("drivers", *specs, ours=False).prefix

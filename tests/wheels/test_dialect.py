@@ -1,0 +1,29 @@
+"""The sample dialect as a wheel."""
+
+import shutil
+
+import pytest
+
+from mlir_linkcheck import check_paths
+from support import ROOT, SOVERSION
+from wheels.venvs import WHEEL_VERSION, tag_of
+
+pytestmark = pytest.mark.slow
+
+
+def test_it_is_built_with_conda_and_runs_in_a_plain_venv(environment, base_python, venv, drivers, tmp_path):
+    python = f"python 3.{tag_of(base_python).removeprefix('cp3')}.*"
+    tools = "cxx-compiler", "cmake", "ninja", "nanobind <2.13", "pip", "scikit-build-core"
+    author = environment("wheel-author", "mlir", python, *tools)
+    sample = shutil.copytree(ROOT / "examples/dialect", tmp_path / "dialect")
+    author.shell("pip wheel --no-build-isolation --no-deps --wheel-dir dist ./dialect", cwd=tmp_path)
+    (wheel,) = tmp_path.glob("dist/mlir_fixed-*.whl")
+    assert wheel.stat().st_size < 1_000_000
+    shutil.rmtree(author.prefix)
+
+    user = venv("dialect", "--no-compile", wheel, "pytest")
+    assert f"mlir-python=={WHEEL_VERSION}" in user.python("-m", "pip", "freeze").stdout
+    for preloaded in ("", drivers / f"lib/libMLIR.so.{SOVERSION}"):
+        assert "3 passed" in user.pytest(sample / "test_fixed.py", env={"LD_PRELOAD": preloaded}).stdout
+    report = check_paths([user.prefix])
+    assert (report.errors, report.warnings, len(report.copies["mlir"])) == ([], [], 1)

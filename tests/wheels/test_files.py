@@ -1,0 +1,143 @@
+"""The wheels as files: sizes, metadata, tags and symbols."""
+
+import email
+import re
+import sys
+import zipfile
+
+import lief
+import pytest
+
+from feedstock import tools
+from support import CHANNEL, MAJOR, PLATFORM, RECIPE, ROOT, SOVERSION, VERSION, run
+from wheels.venvs import built
+
+pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("system_python")]
+# What compilers put in every file that uses it, and which is the same whichever copy is used.
+HARMLESS = re.compile(r"^_Z(TV|TT|TC|TI|TS)|^_Z(GV)?Z.*resolveTypeID")
+
+
+@pytest.fixture(scope="module")
+def checkers(environment):
+    pins = [spec for spec in tools.for_wheels(VERSION, PLATFORM) if spec.startswith("auditwheel")]
+    return environment("checkers", *pins, "patchelf", "twine ==6.2.0", ours=False)
+
+
+def metadata(wheel):
+    with zipfile.ZipFile(wheel) as archive:
+        (name,) = (name for name in archive.namelist() if name.endswith(".dist-info/METADATA"))
+        return email.message_from_bytes(archive.read(name))
+
+
+def exports(file):
+    library = lief.ELF.parse(file)
+    return {symbol.name for symbol in library.dynamic_symbols if symbol.shndx}
+
+
+def test_sizes(pip_user, capsys):
+    pair = *built("mlir_libs"), built("mlir_python")[0]
+    download = sum(wheel.stat().st_size for wheel in pair)
+    program = "import importlib.metadata as m, sys; print(sum(f.locate().stat().st_size for f in m.files(sys.argv[1])))"
+    installed = sum(int(pip_user.python("-c", program, name).stdout) for name in ("mlir-libs", "mlir-python"))
+    with capsys.disabled():
+        print(f"\nmlir-python with mlir-libs: {download / 1e6:.1f} MB to download, {installed / 1e6:.1f} MB installed")
+    assert download <= 80e6
+    assert installed <= 260e6
+    assert max(wheel.stat().st_size for wheel in built()) <= 100e6
+
+
+def test_twine_accepts_them(checkers):
+    assert run(checkers.prefix / "bin/twine", "check", "--strict", *built()).stdout.count("PASSED") == len(built())
+
+
+def test_they_pin_each_other_with_versions_that_pypi_cannot_have():
+    everything = [metadata(wheel) for wheel in built()]
+    pins = {f"{fields['Name']}=={fields['Version']}" for fields in everything}
+    needs = {need.partition(";")[0] for fields in everything for need in fields.get_all("Requires-Dist", [])}
+    assert all("+" in pin for pin in pins)
+    assert {need for need in needs if "mlir" in need} == {pin for pin in pins if not pin.startswith("mlir-python=")}
+
+
+def test_each_has_the_licences_of_what_it_holds():
+    holders = {"mlir-libs": ["LLVM Project", "Mark Adler", "Zstandard"], "mlir-python": ["Wenzel Jakob", "Thibaut"]}
+    for wheel in built():
+        fields = metadata(wheel)
+        folder = "-".join(wheel.name.split("-")[:2]) + ".dist-info/licenses"
+        with zipfile.ZipFile(wheel) as archive:
+            text = "".join(archive.read(f"{folder}/{name}").decode() for name in fields.get_all("License-File"))
+        assert [words for words in holders.get(fields["Name"], ["Redistribution"]) if words not in text] == []
+
+
+def test_auditwheel_confirms_each_tag(checkers, tmp_path):
+    (libraries,) = built("mlir_libs")
+    said = " ".join(run(checkers.prefix / "bin/auditwheel", "show", libraries).stdout.split())
+    assert f'platform tag: "{libraries.stem.rpartition("-")[2]}"' in said
+    # `show` cannot be told of a library in another wheel. `repair` would copy in any that is not named here.
+    elsewhere = "--exclude=lib*w.so", "--exclude=libmlir_*", "--exclude=libcuda.so.1", "--exclude=libvulkan.so.1"
+    for wheel in set(built()) - {libraries, *built("mlir_linkcheck")}:
+        plain = tmp_path / re.sub(r"manylinux_\d+_\d+", "linux", wheel.name)
+        plain.symlink_to(wheel)
+        folder = tmp_path / wheel.stem
+        checkers.shell(f"auditwheel repair -z0 -w '{folder}' '{plain}' " + " ".join(map(repr, elsewhere)))
+        (repaired,) = folder.iterdir()
+        glibc = [int(minor) for minor in re.findall(r"manylinux_2_(\d+)", repaired.name)]
+        assert f"manylinux_2_{min(glibc)}_" in wheel.name
+        with zipfile.ZipFile(repaired) as archive:
+            assert not [name for name in archive.namelist() if ".libs/" in name]
+
+
+def test_the_same_name_has_the_same_bytes_from_an_empty_cache(tmp_path):
+    program = """
+import os, sys
+from pathlib import Path
+from feedstock import cache, progress, recipe
+from feedstock.wheels.make import Maker
+
+class Empty(cache.Cache):
+    wheels = Path(sys.argv[1])
+
+empty = Empty(cache.Cache.locate().root)
+Maker(recipe.Recipe(Path("recipe")), sys.argv[2], empty, progress.Progress(empty.log)).run(map(Path, sys.argv[3:]))
+os._exit(0)
+"""
+    current = CHANNEL.glob(f"*/*{VERSION}*_{RECIPE.context['build_number']}.conda")
+    run(sys.executable, "-c", program, tmp_path / "wheels", PLATFORM, *current, cwd=ROOT)
+    again = {file.name: file for file in tmp_path.rglob("*.whl")}
+    assert [wheel.name for wheel in built() if wheel.read_bytes() != again[wheel.name].read_bytes()] == []
+
+
+def test_the_llvm_exports_what_conda_forges_does(pip_user, drivers):
+    ours, theirs = exports(pip_user.mlir / f"lib/libLLVM-{MAJOR}w.so"), exports(drivers / f"lib/libLLVM.so.{SOVERSION}")
+    assert len(ours) > 40_000
+    assert {name for name in ours ^ theirs if not re.search("windows_manifest|_xmlNs|^LLVM_", name)} == set()
+
+
+def test_every_binary_is_sealed_and_no_state_is_split(pip_user):
+    files = [*pip_user.mlir.glob("lib/lib[LMm]*"), *pip_user.mlir.glob("bin/*"), *pip_user.mlir.glob("*/_mlir*.so")]
+    assert len(files) > 30
+    data = {}
+    for file in files:
+        elf = lief.ELF.parse(file)
+        assert elf[lief.ELF.DynamicEntry.TAG.FLAGS].has(lief.ELF.DynamicEntryFlags.FLAG.SYMBOLIC), file
+        exact = {
+            need.other & 0x7FFF
+            for library in elf.symbols_version_requirement
+            for need in library.get_auxiliary_symbols()
+            if need.other & 0x8000
+        }
+        writable = {
+            index for index, section in enumerate(elf.sections) if section.name in (".data", ".bss", ".tbss", ".tdata")
+        }
+        data[file] = set()
+        for symbol in elf.dynamic_symbols:
+            assert symbol.binding != lief.ELF.Symbol.BINDING.GNU_UNIQUE, (file, symbol.name)
+            if not symbol.shndx and re.match(r"_Z[A-Z]*4(llvm|mlir)|mlir[A-Z]|LLVM", symbol.name):
+                assert symbol.symbol_version.value in exact, (file, symbol.name)
+            elif symbol.shndx in writable and not HARMLESS.search(symbol.name):
+                data[file].add(symbol.name)
+    # Each file now uses its own copy of a variable, so an identity such as a TypeID must stand in only one.
+    libraries = [file for file in files if file.name.startswith(("libLLVM", "libMLIR"))]
+    shared = {
+        (file.name, name) for file in files for other in libraries if other != file for name in data[file] & data[other]
+    }
+    assert shared == set()

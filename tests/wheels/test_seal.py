@@ -1,0 +1,95 @@
+"""The wheels beside other LLVMs."""
+
+import re
+import sys
+
+import pytest
+
+from support import PROGRAMS, ROOT, SOVERSION, run
+from wheels.venvs import INSTALL, pin
+
+pytestmark = pytest.mark.slow
+OURS = ROOT / "tests/wheels/programs"
+LOAD = """
+import ctypes, sys
+if sys.argv[3] == "mlir-first":
+    import harness
+ctypes.CDLL(sys.argv[1], getattr(ctypes, sys.argv[2]))
+import harness
+from mlir.distribution import runtime_libs
+harness.check_square(runtime_libs())
+"""
+
+
+@pytest.fixture(scope="module")
+def crowded(venv):
+    shared = venv("crowded", "--no-compile", pin(), "jax", "numba", "pyopencl", "triton")
+    shared.python("-m", "pip", *INSTALL, "--no-compile", "--no-deps", "--pre", "torch-mlir")
+    return shared
+
+
+@pytest.mark.parametrize("order", ["mlir driver", "driver mlir"])
+def test_pocl_works_in_either_order(crowded, drivers, order):
+    variables = {"OCL_ICD_VENDORS": drivers / "etc/OpenCL/vendors", "POCL_KERNEL_CACHE": 0, "PYOPENCL_NO_CACHE": 1}
+    variables["PATH"] = drivers / "bin"  # pocl runs a linker
+    crowded.python(OURS / "beside_opencl.py", *order.split(), env=variables)
+
+
+@pytest.mark.parametrize("name", ["numba", "jax", "triton", "torch_mlir"])
+def test_a_neighbour_from_pypi_works_in_either_order(crowded, name):
+    for order in ((name, "mlir"), ("mlir", name)):
+        assert "already registered" not in crowded.python(PROGRAMS / "neighbour.py", *order).stderr
+
+
+@pytest.mark.parametrize(
+    "name", ["libLLVM.so.19.1", "libLLVM.so.22.1", f"libLLVM.so.{SOVERSION}", f"libMLIR.so.{SOVERSION}"]
+)
+def test_conda_forges_libraries_work_in_any_order_and_scope(pip_user, drivers, name):
+    for scope in ("RTLD_LOCAL", "RTLD_GLOBAL"):
+        for order in ("mlir-first", "mlir-last"):
+            pip_user.python("-c", LOAD, drivers / "lib" / name, scope, order)
+
+
+@pytest.mark.parametrize("allocator", ["libjemalloc.so.2", "libmimalloc.so"])
+def test_a_preloaded_allocator(pip_user, drivers, allocator):
+    assert pip_user.python(OURS / "runtimes.py", env={"LD_PRELOAD": drivers / "lib" / allocator}).stderr == ""
+
+
+def test_the_loader_takes_nothing_of_ours_from_a_global_mlir(pip_user, drivers, tmp_path):
+    """conda-forge's has every name that ours has, and no symbol versions."""
+    foreign = drivers / f"lib/libMLIR.so.{SOVERSION}"
+    variables = {"LD_DEBUG": "bindings", "LD_DEBUG_OUTPUT": tmp_path / "log", "LD_BIND_NOW": 1}
+    pip_user.python("-c", LOAD, foreign, "RTLD_GLOBAL", "mlir-last", env=variables)
+    log = "".join(file.read_text(errors="replace") for file in tmp_path.glob("log.*"))
+    bindings = re.findall(r"binding file (.*?) \[0\] to (.*?) \[0\]: normal symbol `(.*?)'", log)
+    ours = [(source, name) for user, source, name in bindings if user.startswith(str(pip_user.mlir))]
+    assert len(ours) > 5000
+    assert {(source, name) for source, name in ours if re.search(r"/lib(LLVM|MLIR)\.so", source)} == set()
+
+
+def test_only_a_global_library_with_no_version_table_is_refused(pip_user, drivers, tmp_path):
+    (compiler,) = drivers.glob("bin/clang-[0-9]*")
+    source = "void abort(void); void mlirContextCreateWithThreading(void) { abort(); }"
+    for name, options in (("usual.so", ["-lc"]), ("bare.so", [])):
+        link = "-shared", "-fPIC", "-nostdlib", "-xc", "-", "-o", tmp_path / name, *options
+        run(compiler, *link, input=source, env={"PATH": drivers / "bin"})
+    pip_user.python("-c", LOAD, tmp_path / "usual.so", "RTLD_GLOBAL", "mlir-last")
+    pip_user.python("-c", LOAD, tmp_path / "bare.so", "RTLD_LOCAL", "mlir-last")
+
+    harmful = "-c", LOAD, tmp_path / "bare.so", "RTLD_GLOBAL", "mlir-last"
+    assert f"{tmp_path}/bare.so is loaded globally" in pip_user.python(*harmful, check=False).stderr
+    assert pip_user.python(*harmful, env={"MLIR_SKIP_LIBRARY_CHECK": 1}, check=False).returncode < 0
+
+
+def test_conda_users_are_told_of_the_wheel(user, drivers):
+    done = user.python("-c", LOAD, drivers / "lib/libLLVM.so.19.1", "RTLD_LOCAL", "mlir-last", check=False)
+    assert "with its wheel" in done.stderr
+
+
+def test_the_sealing_script_refuses_what_it_cannot_seal(drivers, tmp_path):
+    whole = (drivers / "lib/libjemalloc.so.2").read_bytes()
+    for content, reason in ((b"", "not a 64-bit"), (b"text", "not a 64-bit"), (whole[:5000], "damaged")):
+        (tmp_path / "file").write_bytes(content)
+        done = run(sys.executable, ROOT / "examples/dialect/seal.py", tmp_path / "file", check=False)
+        assert (done.returncode, reason in done.stderr, "Traceback" in done.stderr) == (1, True, False)
+        assert (tmp_path / "file").read_bytes() == content

@@ -1,0 +1,141 @@
+"""The wheels in a plain venv."""
+
+import json
+import os
+import shutil
+
+import pytest
+
+from channel.excuses import FAILED, Excuses
+from channel.lit_report import run_lit
+from channel.test_upstream import SUITES
+from feedstock.cache import WHEELHOUSE
+from mlir_linkcheck import check_paths
+from support import PLATFORM, PROGRAMS, ROOT, VERSION, run
+from wheels.venvs import INSTALL, WHEEL_VERSION, built, pin, tag_of
+
+pytestmark = pytest.mark.slow
+RUNTIMES = ROOT / "tests/wheels/programs/runtimes.py"
+
+
+def listing(folder):
+    return sorted(path for path in folder.rglob("*") if "__pycache__" not in path.parts or "mlir" in path.parts)
+
+
+@pytest.mark.parametrize("installer", ["pip", "uv"])
+def test_install_run_and_uninstall(venv, environment, tmp_path, installer):
+    user = venv(installer)
+    python = user.prefix / "bin/python"
+    if installer == "uv":
+        uv = environment("uv", "uv", ours=False).prefix / "bin/uv"
+        variables = {"VIRTUAL_ENV": user.prefix, "UV_CACHE_DIR": tmp_path}
+        command, yes = (uv, "pip"), ()
+    else:
+        command, yes, variables = (python, "-m", "pip"), ("--yes",), {}
+    user.run(*command, *INSTALL, "numpy", "pyyaml", "lief", "zstandard", env=variables)
+    before = listing(user.prefix)
+    user.run(*command, *INSTALL, pin("tools", "linkcheck", "openmp", "vulkan", "cuda"), env=variables)
+    user.python(RUNTIMES, env={"PYTHONDONTWRITEBYTECODE": ""})
+    assert VERSION in user.run("mlir-opt", "--version", env={"PYTHONDONTWRITEBYTECODE": ""}).stdout
+    user.run(*command, "uninstall", *yes, *{wheel.name.partition("-")[0] for wheel in built()}, env=variables)
+    assert listing(user.prefix) == before
+
+
+def test_a_strangers_newer_project_is_not_taken(pip_user, tmp_path):
+    for name in {wheel.name.partition("-")[0] for wheel in built()}:
+        for version in ("99", VERSION):
+            (tmp_path / f"{name}-{version}-py3-none-any.whl").touch()
+    plan = "--dry-run", "--ignore-installed", "--report", "-", "--find-links", tmp_path
+    report = json.loads(pip_user.python("-m", "pip", *INSTALL, *plan, pin("tools", "cuda", "linkcheck")).stdout)
+    ours = [item["download_info"]["url"] for item in report["install"] if item["metadata"]["name"].startswith("mlir")]
+    assert len(ours) == 5
+    assert all(url.startswith(WHEELHOUSE.as_uri()) for url in ours)
+
+
+def test_the_release_workflows_check_passes_on_the_systems_python(system_python, tmp_path):
+    if not system_python:
+        pytest.skip("the Python that ran build-locally.py has no wheel, or no ensurepip")
+    for name in ("channel", "wheelhouse", "bin"):
+        (tmp_path / name).mkdir()
+    for wheel in built():
+        (tmp_path / "wheelhouse" / wheel.name).symlink_to(wheel)
+    (tmp_path / "bin/python3").symlink_to(system_python)
+    run(ROOT / ".github/scripts/pack.sh", "channel", "dist", "wheelhouse", cwd=tmp_path)
+    path = {"PATH": f"{tmp_path}/bin:{os.defpath}"}
+    assert VERSION in run(ROOT / ".github/scripts/verify_wheels.sh", "dist", env=path, cwd=tmp_path).stdout
+
+
+def test_the_conda_packages_own_tests(pip_user, tmp_path):
+    shutil.copytree(ROOT / "recipe/tests", tmp_path / "tests")
+    options = {"env": {"PKG_VERSION": WHEEL_VERSION, "SHLIB_EXT": ".so"}, "cwd": tmp_path}
+    pip_user.pytest("tests/mlir-python", **options)
+    pip_user.python("tests/mlir-linkcheck/run.py", **options)
+    for package in ("mlir-tools", "libmlir-runtime"):
+        pip_user.run("bash", f"tests/{package}/run.sh", **options)
+
+
+@pytest.mark.parametrize("example", sorted((ROOT / "examples").glob("*.py")), ids=lambda path: path.stem)
+def test_example(pip_user, example):
+    output = pip_user.python(example).stdout
+    assert example.stem != "parallel_loop" or "OpenMP: " in output
+
+
+@pytest.mark.parametrize(
+    "scenario", ["any_order", "waits_for_its_own_tasks", "did_not_list_the_runtime", "alive_at_exit"]
+)
+def test_async_engines(pip_user, scenario):
+    assert pip_user.python(PROGRAMS / "engines.py", scenario, timeout=120).stderr == ""
+
+
+def test_upstreams_python_suite(venv, environment, upstream, tmp_path):
+    user = venv("lit", "--no-compile", pin("tools"), "ml_dtypes")
+    # lit's configuration expects a conda prefix: LLVM's test tools, and the runtime libraries in lib/.
+    helpers = environment("filecheck", f"llvmdev =={VERSION}", ours=False)
+    (user.prefix / "libexec").symlink_to(helpers.prefix / "libexec")
+    for library in user.mlir.glob("lib/libmlir_*"):
+        (user.prefix / "lib" / f"{library.name.partition('.')[0]}.so").symlink_to(library)
+    files, excuses = run_lit(user, upstream, tmp_path, ["python"]), Excuses(upstream)
+    assert {file.code for file in files} <= {"PASS", "FAIL", "UNSUPPORTED", "XFAIL"}
+    failed = [file for file in files if file.code == "FAIL" and FAILED in excuses.verdicts(file)]
+    assert not failed, "\n".join(line.describe() for file in failed for line in file.lines)
+    assert sum(file.code == "PASS" for file in files) >= SUITES["python"]
+
+
+def test_every_tool_starts(pip_user):
+    programs = [file.name for file in pip_user.mlir.glob("bin/*")]
+    assert {"mlir-opt", "mlir-runner", "mlir-lsp-server"} <= set(programs)
+    for program in programs:
+        assert "USAGE" in pip_user.run(program, "--help").stdout, program
+
+
+def test_linkcheck_finds_them_clean(pip_user, base_python):
+    wheels = [*built("mlir_python", tag_of(base_python)), *built("mlir_libs"), *built("mlir_tools")]
+    for checked in (wheels, [pip_user.prefix], ["--import", "harness"]):
+        report = json.loads(pip_user.run("mlir-linkcheck", "--strict", "--json", *checked).stdout)
+        assert {kind: len(files) for kind, files in report["copies"].items() if kind != "llvm"} == dict.fromkeys(
+            ("mlir", "execution-engine", "c-api"), 1
+        )
+    assert check_paths([*wheels, *built("mlir_*_runtime")]).errors == []
+
+
+def test_the_gpu_runtimes_are_extras(venv, drivers, environment):
+    user = venv("gpu", "--no-compile", pin())
+    ask = "import sys; from mlir.distribution import runtime_libs; runtime_libs(sys.argv[1])"
+    assert "mlir-python[vulkan]" in user.python("-c", ask, "vulkan", check=False).stderr
+    user.python("-m", "pip", *INSTALL, pin("vulkan", "cuda", "tools"))
+    user.python(RUNTIMES)  # They need a driver, so they are loaded only on request.
+
+    # Only what a GPU's driver would have installed is put on the loader's path.
+    stub = environment("stub", "cuda-version 12.2.*", f"cuda-driver-dev_{PLATFORM}", ours=False)
+    system = user.prefix / "system"
+    system.mkdir()
+    (system / "libcuda.so.1").symlink_to(next(stub.prefix.glob("targets/*/lib/stubs/libcuda.so")))
+    (system / "libvulkan.so.1").symlink_to(drivers / "lib/libvulkan.so.1")
+    load = """
+import harness, sys
+from mlir.distribution import runtime_libs
+harness.check_square([f"libmlir_{sys.argv[1]}_runtime.so"])
+harness.check_square(runtime_libs(sys.argv[1]))
+"""
+    for gpu in ("cuda", "vulkan"):
+        user.python("-c", load, gpu, env={"LD_LIBRARY_PATH": system})

@@ -34,18 +34,18 @@ target_link_libraries(_fixed PRIVATE Fixed MLIRCAPIIR)
 
 if(SKBUILD)
   # A wheel: the prefix is site-packages, and the libraries of mlir-python are in mlir/lib.
-  set(site .)
+  set(package mlir)
   set(lib mlir/lib)
 else()
-  set(site "${Python_SITEARCH}")
+  set(package "${Python_SITEARCH}/mlir")
   set(lib lib)
   install(FILES include/FixedC.h DESTINATION include)
 endif()
 
 # `mlir` is a namespace package, so these files join the installed one.
 install(TARGETS Fixed LIBRARY DESTINATION ${lib})
-install(TARGETS _fixed LIBRARY DESTINATION "${site}/mlir/_mlir_libs")
-install(FILES python/fixed.py "${PROJECT_BINARY_DIR}/_fixed_ops_gen.py" DESTINATION "${site}/mlir/dialects")
+install(TARGETS _fixed LIBRARY DESTINATION "${package}/_mlir_libs")
+install(FILES python/fixed.py "${PROJECT_BINARY_DIR}/_fixed_ops_gen.py" DESTINATION "${package}/dialects")
 
 if(SKBUILD)
   foreach(target Fixed _fixed)

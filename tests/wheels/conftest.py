@@ -4,7 +4,7 @@ import sys
 
 import pytest
 
-from support import run
+from support import MAJOR, run
 from wheels.venvs import Venv, built, pin, tag_of
 
 
@@ -46,5 +46,5 @@ def pip_user(venv):
 @pytest.fixture(scope="session")
 def drivers(environment):
     """Other LLVMs and allocators, from conda-forge alone."""
-    specs = "pocl 7.1.*", "mesa-lavapipe", "libllvm22", "libmlir21", "libjemalloc", "mimalloc"
+    specs = "pocl-cpu 7.1.*", "libvulkan-loader", "libllvm22", f"libmlir{MAJOR}", "libjemalloc", "mimalloc"
     return environment("drivers", *specs, ours=False).prefix

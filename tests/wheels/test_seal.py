@@ -31,7 +31,6 @@ def crowded(venv):
 @pytest.mark.parametrize("order", ["mlir driver", "driver mlir"])
 def test_pocl_works_in_either_order(crowded, drivers, order):
     variables = {"OCL_ICD_VENDORS": drivers / "etc/OpenCL/vendors", "POCL_KERNEL_CACHE": 0, "PYOPENCL_NO_CACHE": 1}
-    variables["PATH"] = drivers / "bin"  # pocl runs a linker
     crowded.python(OURS / "beside_opencl.py", *order.split(), env=variables)
 
 
@@ -67,12 +66,9 @@ def test_the_loader_takes_nothing_of_ours_from_a_global_mlir(pip_user, drivers, 
     assert {(source, name) for source, name in ours if re.search(r"/lib(LLVM|MLIR)\.so", source)} == set()
 
 
-def test_only_a_global_library_with_no_version_table_is_refused(pip_user, drivers, tmp_path):
-    (compiler,) = drivers.glob("bin/clang-[0-9]*")
-    source = "void abort(void); void mlirContextCreateWithThreading(void) { abort(); }"
-    for name, options in (("usual.so", ["-lc"]), ("bare.so", [])):
-        link = "-shared", "-fPIC", "-nostdlib", "-xc", "-", "-o", tmp_path / name, *options
-        run(compiler, *link, input=source, env={"PATH": drivers / "bin"})
+def test_only_a_global_library_with_no_version_table_is_refused(pip_user, developer, tmp_path):
+    (tmp_path / "rival.c").write_text("void abort(void); void mlirContextCreateWithThreading(void) { abort(); }")
+    developer.shell("$CC -shared rival.c -o usual.so && $CC -shared -nostdlib rival.c -o bare.so", cwd=tmp_path)
     pip_user.python("-c", LOAD, tmp_path / "usual.so", "RTLD_GLOBAL", "mlir-last")
     pip_user.python("-c", LOAD, tmp_path / "bare.so", "RTLD_LOCAL", "mlir-last")
 

@@ -9,12 +9,16 @@ import lief
 import pytest
 
 from feedstock import tools
+from feedstock.cache import Cache
+from feedstock.wheels.toolbox import Toolbox
 from support import CHANNEL, MAJOR, PLATFORM, RECIPE, ROOT, SOVERSION, VERSION, run
 from wheels.venvs import built
 
 pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("system_python")]
-# What compilers put in every file that uses it, and which is the same whichever copy is used.
-HARMLESS = re.compile(r"^_Z(TV|TT|TC|TI|TS)|^_Z(GV)?Z.*resolveTypeID")
+# Less the optional initialisers of thread-local variables, which nothing defines.
+OURS = re.compile(r"_Z(?!TH)[A-Z]*4(llvm|mlir)|mlir[A-Z]|LLVM")
+# Each file's own note of a TypeID that it looked up by name.
+HARMLESS = re.compile(r"_Z(GV)?Z.*resolveTypeID")
 
 
 @pytest.fixture(scope="module")
@@ -106,8 +110,9 @@ os._exit(0)
     assert [wheel.name for wheel in built() if wheel.read_bytes() != again[wheel.name].read_bytes()] == []
 
 
-def test_the_llvm_exports_what_conda_forges_does(pip_user, drivers):
-    ours, theirs = exports(pip_user.mlir / f"lib/libLLVM-{MAJOR}w.so"), exports(drivers / f"lib/libLLVM.so.{SOVERSION}")
+def test_the_llvm_exports_what_conda_forges_does(pip_user):
+    same_build = Toolbox.ensure(Cache.locate(), VERSION, PLATFORM).prefix / f"lib/libLLVM.so.{SOVERSION}"
+    ours, theirs = exports(pip_user.mlir / f"lib/libLLVM-{MAJOR}w.so"), exports(same_build)
     assert len(ours) > 40_000
     assert {name for name in ours ^ theirs if not re.search("windows_manifest|_xmlNs|^LLVM_", name)} == set()
 
@@ -131,7 +136,7 @@ def test_every_binary_is_sealed_and_no_state_is_split(pip_user):
         data[file] = set()
         for symbol in elf.dynamic_symbols:
             assert symbol.binding != lief.ELF.Symbol.BINDING.GNU_UNIQUE, (file, symbol.name)
-            if not symbol.shndx and re.match(r"_Z[A-Z]*4(llvm|mlir)|mlir[A-Z]|LLVM", symbol.name):
+            if not symbol.shndx and OURS.match(symbol.name):
                 assert symbol.symbol_version.value in exact, (file, symbol.name)
             elif symbol.shndx in writable and not HARMLESS.search(symbol.name):
                 data[file].add(symbol.name)

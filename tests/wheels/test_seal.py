@@ -5,6 +5,7 @@ import sys
 
 import pytest
 
+from channel.test_gpu import lower
 from support import PROGRAMS, ROOT, SOVERSION, run
 from wheels.venvs import INSTALL, pin
 
@@ -32,6 +33,26 @@ def crowded(venv):
 def test_pocl_works_in_either_order(crowded, drivers, order):
     variables = {"OCL_ICD_VENDORS": drivers / "etc/OpenCL/vendors", "POCL_KERNEL_CACHE": 0, "PYOPENCL_NO_CACHE": 1}
     crowded.python(OURS / "beside_opencl.py", *order.split(), env=variables)
+
+
+def test_lavapipe_works_in_the_process_of_an_engine(venv, environment, tmp_path):
+    """With the conda packages, its LLVM and ours crash each other."""
+    user = venv("vulkan", "--no-compile", pin("vulkan", "tools"))
+    mesa = environment("lavapipe", "mesa-lavapipe", "libvulkan-loader", ours=False).prefix
+    # Where the test's program seeks it. A driver's installer puts it on the loader's path.
+    (user.prefix / "lib/libvulkan.so.1").symlink_to(mesa / "lib/libvulkan.so.1")
+    variables = {"VK_DRIVER_FILES": mesa / "share/vulkan/icd.d", "MESA_SHADER_CACHE_DISABLE": "true"}
+    variables["LD_LIBRARY_PATH"] = user.prefix / "lib"
+    source = ROOT / "recipe/tests/libmlir-vulkan-runtime/squares.mlir"
+    (tmp_path / "lowered.mlir").write_text(lower(user, source))
+    neighbours = PROGRAMS / "gpu/neighbours.py"
+    for program in (
+        (neighbours, "engine"),
+        (neighbours, "driver", "engine"),
+        ("-m", "mlir.jit", "--target=vulkan", source),
+    ):
+        printed = user.python(*program, env=variables, cwd=tmp_path).stdout
+        assert "[0,1,16,81,256,625,1296,2401]" in printed.replace(" ", "")
 
 
 @pytest.mark.parametrize("name", ["numba", "jax", "triton", "torch_mlir"])

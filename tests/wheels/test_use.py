@@ -74,10 +74,13 @@ def test_the_conda_packages_own_tests(pip_user, tmp_path):
         pip_user.run("bash", f"tests/{package}/run.sh", **options)
 
 
-@pytest.mark.parametrize("example", sorted((ROOT / "examples").glob("*.py")), ids=lambda path: path.stem)
-def test_example(pip_user, example):
-    output = pip_user.python(example).stdout
-    assert example.stem != "parallel_loop" or "OpenMP: " in output
+@pytest.mark.parametrize("suite", ["inputs", "calls"])
+def test_mlir_jits_suites(pip_user, suite):
+    pip_user.pytest("-o", "markers=slow", "-m", "not slow", PROGRAMS / f"jit/{suite}.py")
+
+
+def test_openmp_is_an_extra(pip_user):
+    assert "OpenMP: " in pip_user.python(ROOT / "examples/parallel_loop.py").stdout
 
 
 @pytest.mark.parametrize(

@@ -51,6 +51,8 @@ def add_packages(toolbox: Toolbox, packages: Sequence[Path], tree: Path) -> dict
             _add_python(toolbox, site, tree)
             continue
         for file in sorted(package.glob("lib/*")):
+            if file.name.startswith("libmlir_"):
+                toolbox.run("patchelf", "--add-needed", linking.STREAMS, file, purpose=f"edit {file.name}")
             add_binary(file, tree / "mlir/lib")
         for file in sorted(package.glob("bin/*")):
             add_binary(file, tree / "mlir/bin")

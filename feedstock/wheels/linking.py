@@ -1,4 +1,4 @@
-"""The binaries that no conda package has: the wheels' LLVM, and stand-ins for symbolic links."""
+"""The binaries that no conda package has: the wheels' LLVM, the streams' starter, and stand-ins for symbolic links."""
 
 import os
 import tempfile
@@ -9,6 +9,8 @@ from feedstock.wheels.toolbox import Toolbox
 # Parts of LLVM's tools, which its own libLLVM leaves out too; and the one user of libxml2.
 _LEFT_OUT = ("CFIVerify", "Debuginfod", "Diff", "Exegesis", "OptDriver", "TableGen", "WindowsManifest")
 _PRIVATE = ("libz.a", "libzstd.a")
+STREAMS_SOURCE, STREAMS = Path(__file__).with_name("streams.c"), "libmlir-streams.so"
+_COMPILE_STREAMS: tuple[str | Path, ...] = ("-fPIC", "-xc", STREAMS_SOURCE, "-xnone")
 
 
 def _link(toolbox: Toolbox, library: Path, *arguments: str | Path) -> None:
@@ -28,6 +30,7 @@ def llvm(toolbox: Toolbox, folder: Path, soversion: str) -> None:
         _link(
             toolbox,
             folder / name,
+            *_COMPILE_STREAMS,
             "-Wl,--whole-archive",
             *archives,
             "-Wl,--no-whole-archive",
@@ -36,6 +39,11 @@ def llvm(toolbox: Toolbox, folder: Path, soversion: str) -> None:
             "-Wl,--no-gnu-unique,-Bsymbolic,--gc-sections,--hash-style=gnu,-O2,-z,defs,-z,nodelete",
             *("-lrt", "-ldl", "-lpthread"),
         )
+
+
+def streams(toolbox: Toolbox, folder: Path) -> None:
+    """streams.c for the runtime libraries, which may be loaded without libLLVM."""
+    _link(toolbox, folder / STREAMS, *_COMPILE_STREAMS, f"-Wl,--as-needed,-soname,{STREAMS}")
 
 
 def forwarder(toolbox: Toolbox, library: Path, target: str) -> None:

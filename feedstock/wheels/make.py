@@ -33,11 +33,13 @@ class Maker:
         self._recipe, self._cache, self._progress = recipe, cache, progress
         self._toolbox = Toolbox.ensure(cache, recipe.version, platform)
         self._store = Store(cache.wheels)
-        self._llvm_key = digest(self._toolbox.builds(), checksum(_HERE / "linking.py"))
+        self._llvm_key = digest(
+            self._toolbox.builds(), checksum(_HERE / "linking.py"), checksum(linking.STREAMS_SOURCE)
+        )
 
     def run(self, packages: Iterable[Path]) -> list[Path]:
         """The wheels of one build's `packages`, as files in the cache."""
-        code = [checksum(file) for file in (*sorted(_HERE.glob("*.py")), metadata.OUR_LICENCE)]
+        code = [checksum(file) for file in (*sorted(_HERE.glob("*.py")), linking.STREAMS_SOURCE, metadata.OUR_LICENCE)]
         wheels = []
         for wheel in catalogue.plan(self._recipe, packages):
             described = wheel.pin, wheel.python, wheel.requires, wheel.extras
@@ -60,6 +62,7 @@ class Maker:
             commands = contents.add_packages(self._toolbox, packages, tree)
             if wheel.name == catalogue.LIBRARIES:
                 contents.add_binary(self._llvm(), tree / "mlir/lib")
+                linking.streams(self._toolbox, tree / "mlir/lib")
             if wheel.name == catalogue.OPENMP:
                 contents.add_binary(self._toolbox.prefix / "lib/libomp.so", tree / "mlir/lib", sealed=False)
             metadata.write(self._toolbox, wheel, packages, commands, tree)

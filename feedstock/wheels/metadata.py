@@ -7,7 +7,7 @@ from importlib.metadata import distributions
 from pathlib import Path
 
 from feedstock.cache import ROOT
-from feedstock.wheels.catalogue import BINDINGS, Wheel
+from feedstock.wheels.catalogue import BINDINGS, LIBRARIES, Wheel
 from feedstock.wheels.contents import site_packages
 from feedstock.wheels.toolbox import Toolbox
 
@@ -31,7 +31,7 @@ def _add_licences(toolbox: Toolbox, wheel: Wheel, packages: Sequence[Path], tree
     for borrowed in wheel.borrows:
         shutil.copytree(toolbox.licences(borrowed), folder / borrowed)
         names += _BORROWED[borrowed]
-    if wheel.name == BINDINGS or (tree / "mlir/_commands.py").exists():
+    if wheel.name in (BINDINGS, LIBRARIES) or (tree / "mlir/_commands.py").exists():
         (folder / "mlir-feedstock").mkdir()
         shutil.copyfile(OUR_LICENCE, folder / "mlir-feedstock" / OUR_LICENCE.name)
         names.append("BSD-3-Clause")

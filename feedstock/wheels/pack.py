@@ -19,7 +19,7 @@ from elftools.elf.elffile import ELFFile
 from wheel.wheelfile import WheelFile
 
 # What mlir-libs has, and what comes with a GPU's driver.
-_ELSEWHERE = frozenset({"lib*-*w.so", "libmlir_*", "libcuda.so.1", "libvulkan.so.1"})
+_ELSEWHERE = frozenset({"lib*-*w.so", "libmlir*", "libcuda.so.1", "libvulkan.so.1"})
 _SH_SIZE = 32  # where a section's header has its size
 
 

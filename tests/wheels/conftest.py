@@ -46,5 +46,6 @@ def pip_user(venv):
 @pytest.fixture(scope="session")
 def drivers(environment):
     """Other LLVMs and allocators, from conda-forge alone."""
-    specs = "pocl-cpu 7.1.*", "libvulkan-loader", "libllvm22", f"libmlir{MAJOR}", "libjemalloc", "mimalloc"
+    # Not its jemalloc, which lacks aligned_alloc and so crashes any program that calls that.
+    specs = "pocl-cpu 7.1.*", "libvulkan-loader", "libllvm22", f"libmlir{MAJOR}", "gperftools", "mimalloc"
     return environment("drivers", *specs, ours=False).prefix

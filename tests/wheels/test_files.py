@@ -17,8 +17,8 @@ from wheels.venvs import built
 pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("system_python")]
 # Less the optional initialisers of thread-local variables, which nothing defines.
 OURS = re.compile(r"_Z(?!TH)[A-Z]*4(llvm|mlir)|mlir[A-Z]|LLVM")
-# Each file's own note of a TypeID that it looked up by name.
-HARMLESS = re.compile(r"_Z(GV)?Z.*resolveTypeID")
+# Each file's own note of a TypeID that it looked up by name, and unique_function's tables of functions.
+HARMLESS = re.compile(r"_Z(GV)?Z.*resolveTypeID|CallbacksHolder")
 
 
 @pytest.fixture(scope="module")
@@ -77,7 +77,7 @@ def test_auditwheel_confirms_each_tag(checkers, tmp_path):
     said = " ".join(run(checkers.prefix / "bin/auditwheel", "show", libraries).stdout.split())
     assert f'platform tag: "{libraries.stem.rpartition("-")[2]}"' in said
     # `show` cannot be told of a library in another wheel. `repair` would copy in any that is not named here.
-    elsewhere = "--exclude=lib*w.so", "--exclude=libmlir_*", "--exclude=libcuda.so.1", "--exclude=libvulkan.so.1"
+    elsewhere = "--exclude=lib*w.so", "--exclude=libmlir*", "--exclude=libcuda.so.1", "--exclude=libvulkan.so.1"
     for wheel in set(built()) - {libraries, *built("mlir_linkcheck")}:
         plain = tmp_path / re.sub(r"manylinux_\d+_\d+", "linux", wheel.name)
         plain.symlink_to(wheel)
@@ -118,7 +118,12 @@ def test_the_llvm_exports_what_conda_forges_does(pip_user):
 
 
 def test_every_binary_is_sealed_and_no_state_is_split(pip_user):
-    files = [*pip_user.mlir.glob("lib/lib[LMm]*"), *pip_user.mlir.glob("bin/*"), *pip_user.mlir.glob("*/_mlir*.so")]
+    files = [
+        *pip_user.mlir.glob("lib/*w.so"),
+        *pip_user.mlir.glob("lib/libmlir_*"),
+        *pip_user.mlir.glob("bin/*"),
+        *pip_user.mlir.glob("*/_mlir*.so"),
+    ]
     assert len(files) > 30
     data = {}
     for file in files:

@@ -70,7 +70,7 @@ def test_conda_forges_libraries_work_in_any_order_and_scope(pip_user, drivers, n
             pip_user.python("-c", LOAD, drivers / "lib" / name, scope, order)
 
 
-@pytest.mark.parametrize("allocator", ["libjemalloc.so.2", "libmimalloc.so"])
+@pytest.mark.parametrize("allocator", ["libtcmalloc_minimal.so", "libmimalloc.so"])
 def test_a_preloaded_allocator(pip_user, drivers, allocator):
     assert pip_user.python(OURS / "runtimes.py", env={"LD_PRELOAD": drivers / "lib" / allocator}).stderr == ""
 
@@ -104,7 +104,7 @@ def test_conda_users_are_told_of_the_wheel(user, drivers):
 
 
 def test_the_sealing_script_refuses_what_it_cannot_seal(drivers, tmp_path):
-    whole = (drivers / "lib/libjemalloc.so.2").read_bytes()
+    whole = (drivers / "lib/libtcmalloc_minimal.so").read_bytes()
     for content, reason in ((b"", "not a 64-bit"), (b"text", "not a 64-bit"), (whole[:5000], "damaged")):
         (tmp_path / "file").write_bytes(content)
         done = run(sys.executable, ROOT / "examples/dialect/seal.py", tmp_path / "file", check=False)

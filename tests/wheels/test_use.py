@@ -104,6 +104,19 @@ def test_upstreams_python_suite(venv, environment, upstream, tmp_path):
     assert sum(file.code == "PASS" for file in files) >= SUITES["python"]
 
 
+def test_a_runtime_library_prints_without_llvm_on_the_systems_libstdcxx(pip_user):
+    program = """
+import ctypes, sys
+from mlir.distribution import runtime_libs
+value = ctypes.c_float(2.5)
+descriptor = (ctypes.c_int64 * 3)(0, ctypes.addressof(value), 0)
+(utilities,) = (path for path in runtime_libs() if "libmlir_runner_utils" in path)
+ctypes.CDLL(utilities).printMemrefF32(ctypes.c_int64(0), descriptor)
+assert "libLLVM" not in open("/proc/self/maps").read()
+"""
+    assert "[2.5]" in pip_user.python("-c", program).stdout
+
+
 def test_every_tool_starts(pip_user):
     programs = [file.name for file in pip_user.mlir.glob("bin/*")]
     assert {"mlir-opt", "mlir-runner", "mlir-lsp-server"} <= set(programs)

@@ -60,3 +60,10 @@ def add_packages(toolbox: Toolbox, packages: Sequence[Path], tree: Path) -> dict
     if commands:
         shutil.copyfile(Path(__file__).with_name("commands.py"), tree / "mlir/_commands.py")
     return commands
+
+
+def claim_namespace(tree: Path, name: str) -> None:
+    """pip removes an emptied folder only along with a file of its own, and an empty `mlir` would still import."""
+    namespace = tree / "mlir"
+    if namespace.is_dir() and not any(map(Path.is_file, namespace.iterdir())):
+        (namespace / f"{name}.txt").write_text(f"This file lets pip remove the folder if {name} is uninstalled last.\n")

@@ -65,6 +65,7 @@ class Maker:
                 linking.streams(self._toolbox, tree / "mlir/lib")
             if wheel.name == catalogue.OPENMP:
                 contents.add_binary(self._toolbox.prefix / "lib/libomp.so", tree / "mlir/lib", sealed=False)
+            contents.claim_namespace(tree, wheel.name)
             metadata.write(self._toolbox, wheel, packages, commands, tree)
             # The key is in the file's name, so that other content never has that name. A build tag starts with a digit.
             arguments = "-I", _HERE / "pack.py", tree, folder, f"0h{key}", wheel.python

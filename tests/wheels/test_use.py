@@ -37,7 +37,8 @@ def test_install_run_and_uninstall(venv, environment, tmp_path, installer):
     user.run(*command, *INSTALL, pin("tools", "linkcheck", "openmp", "vulkan", "cuda"), env=variables)
     user.python(RUNTIMES, env={"PYTHONDONTWRITEBYTECODE": ""})
     assert VERSION in user.run("mlir-opt", "--version", env={"PYTHONDONTWRITEBYTECODE": ""}).stdout
-    user.run(*command, "uninstall", *yes, *{wheel.name.partition("-")[0] for wheel in built()}, env=variables)
+    names = sorted({wheel.name.partition("-")[0] for wheel in built()})
+    user.run(*command, "uninstall", *yes, *names, env=variables)
     assert listing(user.prefix) == before
 
 
@@ -95,8 +96,10 @@ def test_upstreams_python_suite(venv, environment, upstream, tmp_path):
     # lit's configuration expects a conda prefix: LLVM's test tools, and the runtime libraries in lib/.
     helpers = environment("filecheck", f"llvmdev =={VERSION}", ours=False)
     (user.prefix / "libexec").symlink_to(helpers.prefix / "libexec")
-    for library in user.mlir.glob("lib/libmlir_*"):
-        (user.prefix / "lib" / f"{library.name.partition('.')[0]}.so").symlink_to(library)
+    for library in user.mlir.glob("_mlir_libs/libmlir_*"):
+        shutil.copy(library, user.prefix / "lib")
+    for library in user.mlir.glob("lib/libmlir*"):
+        (user.prefix / "lib" / library.name).symlink_to(library)
     files, excuses = run_lit(user, upstream, tmp_path, ["python"]), Excuses(upstream)
     assert {file.code for file in files} <= {"PASS", "FAIL", "UNSUPPORTED", "XFAIL"}
     failed = [file for file in files if file.code == "FAIL" and FAILED in excuses.verdicts(file)]

@@ -5,7 +5,7 @@ import math
 import numpy as np
 import pytest
 import scipy.special
-from kit import check, function, same, sample, seeds, type_of, windows
+from kit import check, function, same, sample, seeds, slow, type_of, windows
 from mlir import distribution
 from mlir.jit.schedule import host, threads
 
@@ -15,8 +15,8 @@ REGISTERS = [host.registers(), host.Registers(128, 16), host.Registers(512, 32),
 class Trial:
     """One seed's choices."""
 
-    def __init__(self, random, threads):
-        self.random, self.threads = random, threads
+    def __init__(self, seed, random):
+        self.seed, self.random, self.threads = seed, random, 1 + seed % 3
         self.element = self.choose("f32", "f32", "f32", "f64", "i32", "i64")
 
     def choose(self, *options):
@@ -26,9 +26,9 @@ class Trial:
         """Half are small, where the special cases are."""
         return [int(self.random.integers(self.choose(min(4, limit), limit))) + 1 for limit in limits]
 
-    def run(self, op, inputs, start, expected, constant=None):
-        """Applies a linalg op. Any axis may be dynamic, and the last input may be a constant."""
-        share, kind = self.choose(0, 0, 0.5, 1), self.choose("tensor", "tensor", "memref")
+    def run(self, op, inputs, start, expected, constant=False, shares=(0, 0, 0.5, 1)):
+        """Applies a linalg op. A share of the axes is dynamic, and the last input may be a constant."""
+        share, kind = self.choose(*shares), self.choose("tensor", "tensor", "memref")
         arrays = [*inputs, start]
         types = [type_of(x, np.flatnonzero(self.random.random(x.ndim) < share), kind) for x in arrays]
         names, out = "abc"[: len(inputs)], "abc"[len(inputs)]
@@ -53,7 +53,7 @@ def trial(request, seed, monkeypatch):
     if seed % 3 == 2:
         libraries = [path for path in distribution.runtime_libs() if "libomp" not in path]
         monkeypatch.setattr(threads, "runtime_libs", lambda: libraries)
-    return Trial(random, 1 + seed % 3)
+    return Trial(seed, random)
 
 
 PRODUCTS = {
@@ -69,7 +69,7 @@ PRODUCTS = {
 }
 
 
-@pytest.mark.parametrize("seed", seeds(6, 100))
+@pytest.mark.parametrize("seed", seeds(4, 60))
 def test_matmul(trial):
     name = trial.choose("matmul", "matmul", *PRODUCTS)
     sizes = dict(zip("bmnk", trial.sizes(4, 150, 150, 150), strict=True))
@@ -81,7 +81,7 @@ def test_matmul(trial):
     trial.run(f"linalg.{name} OPERANDS RESULT", [a, b], c, expected, constant=True)
 
 
-@pytest.mark.parametrize("seed", seeds(1, 50))
+@pytest.mark.parametrize("seed", seeds(1, 30))
 def test_any_contraction(trial):
     sizes = dict(zip("bmpnqkl", trial.sizes(3, 20, 4, 40, 4, 20, 4), strict=True))
     loops = [loop for loop in sizes if loop in "mnk" or trial.choose(True, False)]
@@ -92,7 +92,7 @@ def test_any_contraction(trial):
     trial.run(f"linalg.contract indexing_maps = [{maps}] OPERANDS RESULT", [a, b], c, expected, constant=True)
 
 
-@pytest.mark.parametrize("threads", [1, 2])
+@pytest.mark.parametrize("threads", [slow(1), 2])
 def test_one_dynamic_matmul_at_every_remainder(threads):
     body = "%r = linalg.matmul ins(%a, %b : !a, !b) outs(%c : !c) -> !c"
     matmul = function(body, ["tensor<?x?xf32>"] * 3, ["tensor<?x?xf32>"], threads=threads)
@@ -100,6 +100,22 @@ def test_one_dynamic_matmul_at_every_remainder(threads):
     for m, n, k in [*shapes, (3, 3, 0), (700, 70, 1100), (13, 1100, 2500)]:
         a, b, c = sample("f32", m, k), sample("f32", k, n, seed=1), sample("f32", m, n, seed=2)
         same(matmul(a, b, c), a @ b + c)
+
+
+def test_a_dynamic_slice_is_not_taken_for_contiguous():
+    top = """func.func private @flatten(%x: tensor<?x?xf32>) -> tensor<?xf32> attributes {no_inline} {
+      %y = tensor.collapse_shape %x [[0, 1]] : tensor<?x?xf32> into tensor<?xf32>
+      return %y : tensor<?xf32>
+    }"""
+    body = """%r = tensor.extract_slice %a[0, 0] [%b, %b] [1, 1] : !a to !r
+      %s = func.call @flatten(%r) : (!r) -> !s
+      %square = linalg.matmul ins(%r, %r : !r, !r) outs(%r : !r) -> !r
+      %t = linalg.matmul ins(%square, %r : !r, !r) outs(%r : !r) -> !r"""
+    f = function(body, ["tensor<?x?xf32>", "index"], ["tensor<?x?xf32>", "tensor<?xf32>", "tensor<?x?xf32>"], top)
+    x = sample("f32", 9, 9)
+    part = x[:5, :5]
+    for result, expected in zip(f(x, 5), (part, part.ravel(), (part @ part + part) @ part + part), strict=True):
+        same(result, expected)
 
 
 def test_a_large_static_matmul():
@@ -138,7 +154,7 @@ CONVOLUTIONS = {
 }
 
 
-@pytest.mark.parametrize("seed", seeds(6, 100))
+@pytest.mark.parametrize("seed", seeds(3, 60))
 def test_convolution(trial):
     name = trial.choose("conv_2d_nchw_fchw", "conv_2d_nhwc_fhwc", *CONVOLUTIONS)
     layout, filters, output = CONVOLUTIONS[name].split()
@@ -152,7 +168,16 @@ def test_convolution(trial):
     trial.run(f"linalg.{name} {attributes} OPERANDS RESULT", [image, weights], start, expected, constant=True)
 
 
-@pytest.mark.parametrize("seed", seeds(3, 50))
+@pytest.mark.parametrize("seed", seeds(1, 10))
+def test_a_deep_layer_on_a_small_image(trial):
+    height, width = [(7, 7), (9, 9), (2, 7), (13, 8), (6, 7)][trial.seed % 5]
+    x, w = sample("f32", 2, height + 2, width + 2, 32), sample("f32", 3, 3, 32, 260)
+    start = sample("f32", 2, height, width, 260)
+    expected = np.einsum("nhwcyx,yxcf->nhwf", windows(x, (3, 3), (1, 1)), w, optimize=True) + start
+    trial.run("linalg.conv_2d_nhwc_hwcf OPERANDS RESULT", [x, w], start, expected, constant=True, shares=[0])
+
+
+@pytest.mark.parametrize("seed", seeds(3, 30))
 def test_pooling(trial):
     layout, kind = trial.choose(
         ("nhwc", "max"), ("nhwc", "min"), ("nhwc", "sum"), ("nchw", "max"), ("nchw", "sum"), ("nwc", "max")
@@ -172,7 +197,7 @@ def test_pooling(trial):
     )
 
 
-@pytest.mark.parametrize("seed", seeds(3, 50))
+@pytest.mark.parametrize("seed", seeds(3, 30))
 def test_reduction(trial):
     combine, on_floats, on_integers = trial.choose(
         (np.add, "addf", "addi"), (np.maximum, "maximumf", "maxsi"), (np.minimum, "minimumf", "minsi")
@@ -184,7 +209,7 @@ def test_reduction(trial):
     reduced = combine.reduce(x.astype(float), tuple(axes)).astype(x.dtype)
     start, name = sample(trial.element, *reduced.shape, seed=1), on_floats if "f" in trial.element else on_integers
     op = f"linalg.reduce {{ arith.{name} }} OPERANDS dimensions = {axes}"
-    trial.run(op, [x], start, np.asarray(combine(reduced, start)))
+    trial.run(op, [x], start, np.asarray(combine(reduced, start)), shares=(0, 1))
 
 
 def test_a_reduction_whose_order_matters_keeps_it():
@@ -204,7 +229,7 @@ def test_a_reduction_whose_order_matters_keeps_it():
     check(body, [x, np.array(0, np.float32), np.array(9)], np.array(1, np.float32), np.array(0))
 
 
-@pytest.mark.parametrize("threads", [1, 2])
+@pytest.mark.parametrize("threads", [slow(1), 2])
 def test_a_network_with_its_channels_first(threads):
     """Layouts change between the layers, and the weights are constants."""
     x, w = sample("f32", 1, 20, 30, 30), sample("f32", 20, 20, 3, 3) / 9

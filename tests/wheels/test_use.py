@@ -81,7 +81,8 @@ def test_mlir_jits_suites(pip_user, suite):
 
 
 def test_openmp_is_an_extra(pip_user):
-    assert "OpenMP: " in pip_user.python(ROOT / "examples/parallel_loop.py").stdout
+    # libomp reports its settings once compiled code has called it.
+    assert "OPENMP DISPLAY ENVIRONMENT" in pip_user.python(RUNTIMES, env={"OMP_DISPLAY_ENV": "true"}).stderr
 
 
 @pytest.mark.parametrize(

@@ -13,6 +13,7 @@ from feedstock.errors import Failure
 
 ROOT = Path(__file__).resolve().parent.parent
 CHANNEL = ROOT / "build_artifacts"
+WHEELHOUSE = ROOT / "wheelhouse"
 
 
 @dataclass(frozen=True)
@@ -47,6 +48,11 @@ class Cache:
     def compile(self) -> Path:
         """ccache, ThinLTO's cache and the training profiles."""
         return self.root / "compile"
+
+    @property
+    def wheels(self) -> Path:
+        """The last wheels, and the LLVM that was linked for them."""
+        return self.root / "wheels"
 
     @property
     def output(self) -> Path:

@@ -6,6 +6,7 @@ import sys
 import tempfile
 from pathlib import Path
 
+from benchmarks import jit
 from benchmarks.inputs import CONVOLUTIONS, TINY, WORKLOADS, Workload
 from benchmarks.measure import Command, compare, ratio
 from feedstock.cache import ROOT, Cache
@@ -114,6 +115,7 @@ def main() -> int:
         for title, prefix in (("`mlir-python`", ours), ("conda-forge's MLIR and Clang 19", large)):
             (series,) = compare([[checker / "bin/python", "-c", _LINKCHECK, prefix]], 3)
             row(f"`mlir-linkcheck` on {title} ({megabytes(prefix, '')})", series)
+    jit.report()
     return 0
 
 

@@ -9,6 +9,9 @@ from support import SOVERSION
 
 # The C runtime's start and end of the library, which the loader finds without a symbol.
 NOT_MLIR = {"_init", "_fini"}
+# GCC and Clang mangle the return type of these two specialisations differently. No header declares
+# them, so a program that calls one has its own instance of the template.
+UNDECLARED = re.compile(r"_ZN21TosaProfileCompliance23getProfileComplianceMapIN4mlir4tosa(7Profile|9Extension)EEE")
 
 
 def exports(environment):
@@ -32,4 +35,6 @@ def test_we_export_every_strong_symbol_of_conda_forges(user, stock):
     strong = {name for name, binding in exports(stock).items() if binding == lief.ELF.Symbol.BINDING.GLOBAL}
     assert len(strong) > 100_000
     missing = sorted(name for name in strong - ours.keys() - NOT_MLIR if not constructs_an_abstract_class(name, ours))
+    respelled = {found[0] for name in ours if (found := UNDECLARED.match(name))}
+    missing = [name for name in missing if not name.startswith(tuple(respelled))]
     assert not missing, f"our libMLIR lacks {len(missing)} symbols:\n" + "\n".join(missing[:200])

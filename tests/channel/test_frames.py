@@ -34,7 +34,7 @@ def test_internal_functions_have_names(library):
 @pytest.mark.slow
 def test_gdb_names_every_frame(user, environment):
     gdb = environment("gdb", "gdb", ours=False).prefix / "bin/gdb"
-    commands = "set breakpoint pending on", "break mlir::Operation::erase", "run", "backtrace"
+    commands = "set breakpoint pending on", "break mlir::RewriterBase::eraseOp", "run", "backtrace"
     source = "func.func @f() { %dead = arith.constant 1 : i8  return }"
     tool = user.prefix / "bin/mlir-opt", "--canonicalize", "--mlir-disable-threading"
     output = run(gdb, "--batch", *(f"--ex={command}" for command in commands), "--args", *tool, input=source).stdout

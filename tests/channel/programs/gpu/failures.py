@@ -80,6 +80,8 @@ def test_a_driver_that_dies(vulkan):
 
 
 def test_an_interruption_reaches_the_caller(vulkan):
+    # A shell starts its background jobs with this signal ignored.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     assert works(vulkan)
     worker = process._workers["vulkan"].process
     worker.send_signal(signal.SIGSTOP)

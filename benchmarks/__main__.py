@@ -9,21 +9,12 @@ from pathlib import Path
 from benchmarks import jit
 from benchmarks.inputs import CONVOLUTIONS, TINY, WORKLOADS, Workload
 from benchmarks.measure import Command, compare, ratio
+from benchmarks.tables import heading, row
 from feedstock.cache import ROOT, Cache
 from feedstock.errors import reporting
 from feedstock.recipe import Recipe
 
 PROGRAMS = Path(__file__).parent / "programs"
-
-
-def row(*cells: object) -> None:
-    print("|", " | ".join(map(str, cells)), "|", flush=True)
-
-
-def heading(*cells: str) -> None:
-    print()
-    row(*cells)
-    row(*("---" for _ in cells))
 
 
 def tools(ours: Path, stock: Path, scratch: Path) -> None:

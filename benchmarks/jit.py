@@ -14,6 +14,7 @@ from typing import Any
 from benchmarks import models
 from benchmarks.measure import Series, ratio
 from benchmarks.models import FORMS, MODELS, PROGRAMS
+from benchmarks.tables import heading, row
 from feedstock.cache import CHANNEL, Cache
 from feedstock.errors import Failure, reporting
 
@@ -21,10 +22,10 @@ ROUNDS = 7
 SPECS = ("mlir-python", "llvm-openmp", "libblas * *openblas", "python 3.12.*")
 
 
-def _table(heading: list[str], rows: list[list[str]]) -> None:
-    print()
-    for cells in (heading, ["---"] * len(heading), *rows):
-        print("|", " | ".join(cells), "|", flush=True)
+def _table(titles: list[str], rows: list[list[str]]) -> None:
+    heading(*titles)
+    for cells in rows:
+        row(*cells)
 
 
 class _Runner:

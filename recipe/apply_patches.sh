@@ -1,12 +1,16 @@
 #!/usr/bin/env bash
-# apply_patches.sh FOLDER: apply each patch to the working folder. A hunk may have
-# moved, but every one of its lines must match.
+# apply_patches.sh FOLDER...: apply the patches of those folders that exist to the working
+# folder, in the order of their names. A hunk may have moved, but every one of its lines must match.
 set -euo pipefail
+shopt -s nullglob
+
+patches=$(for folder in "$@"; do
+  for file in "$folder"/*.patch; do echo "${file##*/}/$file"; done
+done | LC_ALL=C sort)
 
 # The record lets a debug shell run the build again.
 touch patches.applied
-for file in "$1"/*.patch; do
-  name=${file##*/}
+while IFS=/ read -r name file; do
   if grep -qxF "$name" patches.applied; then
     continue
   fi
@@ -18,4 +22,4 @@ for file in "$1"/*.patch; do
   fi
   patch --quiet "${options[@]}"
   echo "$name" >>patches.applied
-done
+done <<<"$patches"

@@ -18,7 +18,7 @@ if [[ $found != "$MLIR_VERSION" ]]; then
   exit 1
 fi
 
-bash "$RECIPE_DIR/apply_patches.sh" "$RECIPE_DIR/patches"
+bash "$RECIPE_DIR/apply_patches.sh" "$RECIPE_DIR"/patches{,"/${MLIR_VERSION%%.*}","/$MLIR_BUILD_KIND"}
 
 # The precompiled headers' paths are part of every ccache key. A copy keeps
 # them the same wherever the recipe is.
@@ -42,24 +42,31 @@ compile() {
   ninja -j "$CPU_COUNT" -C "$@"
 }
 
-# Instrumented generators run during the build; their counts are not wanted.
-export LLVM_PROFILE_FILE=/dev/null
-echo "-- stage: compiling, with the hot code instrumented"
-configure -DFEEDSTOCK_PROFILE=generate
-compile build mlir-opt mlir-linalg-ods-yaml-gen
-echo "-- stage: training"
-bash "$RECIPE_DIR/train.sh" build "$SRC_DIR/mlir.profdata"
+if [[ $MLIR_BUILD_KIND == assertions ]]; then
+  profile='' rest="everything else, with assertions"
+  echo "-- stage: compiling the generators"
+  configure
+  compile build mlir-linalg-ods-yaml-gen
+else
+  profile=$SRC_DIR/mlir.profdata rest="the optimised hot code, the JIT, the C API and the tools"
+  # Instrumented generators run during the build; their counts are not wanted.
+  export LLVM_PROFILE_FILE=/dev/null
+  echo "-- stage: compiling, with the hot code instrumented"
+  configure -DFEEDSTOCK_PROFILE=generate
+  compile build mlir-opt mlir-linalg-ods-yaml-gen
+  echo "-- stage: training"
+  bash "$RECIPE_DIR/train.sh" build "$profile"
+fi
 mkdir -p native/bin
 cp build/bin/mlir-linalg-ods-yaml-gen native/bin/
-configure -DFEEDSTOCK_PROFILE="$SRC_DIR/mlir.profdata" \
-  -DMLIR_LINALG_ODS_YAML_GEN="$SRC_DIR/native/bin/mlir-linalg-ods-yaml-gen"
-echo "-- stage: compiling the optimised hot code, the JIT, the C API and the tools"
+configure -DFEEDSTOCK_PROFILE="$profile" -DMLIR_LINALG_ODS_YAML_GEN="$SRC_DIR/native/bin/mlir-linalg-ods-yaml-gen"
+echo "-- stage: compiling $rest"
 compile build feedstock-ship
 
 for component in feedstock mlir-headers mlir-python-sources; do
-  cmake --install build --prefix "$SRC_DIR/stage" --component "$component" --strip
+  cmake --install build --prefix "$SRC_DIR/stage" --component "$component" "${install_args[@]}"
 done
-if [[ $target_platform == linux-* ]]; then
+if [[ $target_platform == linux-* && $MLIR_BUILD_KIND == release ]]; then
   for file in stage/lib/libMLIR*.so.*; do
     bash "$RECIPE_DIR/name_frames.sh" "build/${file#stage/}" "$file"
   done

@@ -1,6 +1,6 @@
 # shellcheck shell=bash
 # shellcheck disable=SC2153,SC2154 # rattler-build sets the variables read here
-# Sourced by the scripts that compile: flags, ccache, and `cmake_args`.
+# Sourced by the scripts that compile: flags, ccache, `cmake_args` and `install_args`.
 
 # No debug information is built, and these flags name the package being built,
 # which would split the compiler cache.
@@ -9,6 +9,16 @@ CXXFLAGS=$(sed -E 's/-fdebug-prefix-map=[^ ]+ ?//g' <<<"$CXXFLAGS")
 
 read -r -a cmake_args <<<"$CMAKE_ARGS"
 cmake_args+=(-G Ninja -DCMAKE_BUILD_TYPE=Release -DCMAKE_INSTALL_LIBDIR=lib -DLLVM_ENABLE_WARNINGS=OFF)
+# cmake/optimise.cmake and nanobind choose the levels of optimisation.
+if [[ $MLIR_BUILD_KIND == assertions ]]; then
+  # The messages name files from the top of the source, and no folder of this build.
+  cmake_args+=("-DCMAKE_CXX_FLAGS_RELEASE=-UNDEBUG -D_GLIBCXX_ASSERTIONS -w -fmacro-prefix-map=$SRC_DIR/= -fmacro-prefix-map=$PREFIX/=")
+  # A stack trace needs the names of internal functions.
+  install_args=()
+else
+  cmake_args+=("-DCMAKE_CXX_FLAGS_RELEASE=-DNDEBUG -w")
+  install_args=(--strip)
+fi
 if [[ $target_platform == linux-* ]]; then
   cmake_args+=(-DLLVM_USE_LINKER=lld)
   # Clang spends a tenth of its time on page faults without huge pages.

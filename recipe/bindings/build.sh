@@ -7,12 +7,11 @@ source "$RECIPE_DIR/toolchain.sh"
 
 cmake -S "$RECIPE_DIR/bindings" -B build "${cmake_args[@]}" \
   -DCMAKE_INSTALL_MESSAGE=NEVER \
-  -DCMAKE_CXX_FLAGS_RELEASE="-DNDEBUG -w" \
   -DMLIR_DIR="$PREFIX/lib/cmake/mlir" \
   -DPython_EXECUTABLE="$PYTHON" \
   -DSITE_PACKAGES="$SP_DIR"
 ninja -j "$CPU_COUNT" -C build
-cmake --install build --component modules --strip
+cmake --install build --component modules "${install_args[@]}"
 
 "$PYTHON" "$RECIPE_DIR/bindings/dialect_stubs.py" "$SP_DIR"
 "$PYTHON" "$RECIPE_DIR/bindings/finish.py" "$PREFIX" "$SP_DIR" "$PKG_VERSION"

@@ -6,7 +6,7 @@
 #   tiny   rarely used dialects and the tools' start-up code
 
 set(FEEDSTOCK_PROFILE "" CACHE STRING
-  "`generate` instruments the hot code; a .profdata path optimises it; empty does neither")
+  "`generate` instruments the hot code; a .profdata path optimises it; empty treats it as fast")
 set(FEEDSTOCK_LTO_CACHE "" CACHE PATH "Where ThinLTO keeps its results between builds")
 
 set(FEEDSTOCK_TIERS
@@ -39,15 +39,14 @@ function(feedstock_optimise)
     foreach(target IN LISTS linked ITEMS MLIR)
       target_link_options(${target} PRIVATE -fprofile-generate)
     endforeach()
+  elseif(NOT FEEDSTOCK_PROFILE)
+    set(hot ${fast})
   else()
-    list(APPEND hot -flto=thin)
+    list(APPEND hot -flto=thin "-fprofile-use=${FEEDSTOCK_PROFILE}")
     target_link_options(MLIR PRIVATE -flto=thin)
     if(FEEDSTOCK_LTO_CACHE AND NOT APPLE)
       target_link_options(MLIR PRIVATE
         "LINKER:--thinlto-cache-dir=${FEEDSTOCK_LTO_CACHE},--thinlto-cache-policy=cache_size_bytes=200m")
-    endif()
-    if(FEEDSTOCK_PROFILE)
-      list(APPEND hot "-fprofile-use=${FEEDSTOCK_PROFILE}")
     endif()
   endif()
 

@@ -21,6 +21,3 @@ choose(MLIR_BINDINGS_PYTHON_SOURCES_ONLY ON)
 
 # The result must not depend on a toolkit that the build machine happens to have.
 choose(CMAKE_DISABLE_FIND_PACKAGE_CUDAToolkit ON)
-
-# optimise.cmake gives each library its own level.
-choose(CMAKE_CXX_FLAGS_RELEASE "-DNDEBUG -w")

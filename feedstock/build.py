@@ -46,8 +46,10 @@ class Build:
     def arguments(self, recipe: Path, pythons: Mapping[str, str] | None = None) -> list[str | Path]:
         variants = yaml.safe_load(self.config.file.read_text())
         variants["python"] = list((pythons or self.pythons).values())
+        variants["mlir_build"] = [self.recipe.kind]
         variants.pop("channel_sources", None)
-        file = self.cache.root / "variants.yaml"
+        file = self.cache.output.with_name("variants.yaml")
+        file.parent.mkdir(parents=True, exist_ok=True)
         file.write_text(yaml.safe_dump(variants))
         return [
             *("--recipe", recipe / "recipe.yaml", "--output-dir", self.cache.output),

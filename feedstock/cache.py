@@ -19,9 +19,11 @@ WHEELHOUSE = ROOT / "wheelhouse"
 @dataclass(frozen=True)
 class Cache:
     root: Path
+    variant: str | None = None
+    """The name of a build other than the default. Each has its own compile and packages."""
 
     @classmethod
-    def locate(cls) -> "Cache":
+    def locate(cls, variant: str | None = None) -> "Cache":
         base = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
         root = base.resolve() / "mlir-feedstock"
         if re.search(r"[\s,;:]", str(root)):
@@ -29,7 +31,11 @@ class Cache:
                 f"conda's compiler flags cannot hold the path '{root}'. "
                 "Set XDG_CACHE_HOME to a folder with no space, comma, colon or semicolon in its path."
             )
-        return cls(root)
+        return cls(root, variant)
+
+    @property
+    def _own(self) -> Path:
+        return self.root / "variants" / self.variant if self.variant else self.root
 
     @property
     def tools(self) -> Path:
@@ -47,7 +53,7 @@ class Cache:
     @property
     def compile(self) -> Path:
         """ccache, ThinLTO's cache and the training profiles."""
-        return self.root / "compile"
+        return self._own / "compile"
 
     @property
     def wheels(self) -> Path:
@@ -57,7 +63,7 @@ class Cache:
     @property
     def output(self) -> Path:
         """rattler-build's folder. Its path is in every ccache key, so it is the same for all clones."""
-        return self.root / "output"
+        return self._own / "output"
 
     @property
     def channels(self) -> Path:

@@ -16,7 +16,8 @@ from feedstock.wheels.make import Maker
 def _main() -> int:
     chosen = options.parse(sys.argv[1:])
     config = configs.choose(ROOT, chosen.config, chosen.filter)
-    cache, recipe = Cache.locate(), Recipe(ROOT / "recipe")
+    recipe = Recipe(ROOT / "recipe", chosen.assertions)
+    cache = Cache.locate(recipe.variant)
     progress = Progress(cache.log)
     if chosen.lint or chosen.test:
         checks.lint(progress)
@@ -33,7 +34,7 @@ def _main() -> int:
     packages = build.run()
     outdated = channel.publish(packages, CHANNEL, config.platform)
     progress.say(f"Indexed {CHANNEL}")
-    print(summary.describe(packages, outdated, channel.address(CHANNEL, cache.channels)))
+    print(summary.describe(packages, outdated, channel.address(CHANNEL, cache.channels), recipe.assertions))
     if request.wanted(chosen, config):
         wheels = Maker(recipe, config.platform, cache, progress).run(packages)
         outdated = wheelhouse.publish(wheels, WHEELHOUSE)
@@ -43,7 +44,8 @@ def _main() -> int:
     if chosen.benchmark:
         return children.call([sys.executable, "-m", "benchmarks"], cwd=ROOT)
     if chosen.test:
-        return checks.test(*(["--all"] if chosen.all else []), MLIR_TEST_SOURCE=str(tarball.file))
+        slow = ["--all"] if chosen.all else []
+        return checks.test(*slow, MLIR_TEST_SOURCE=str(tarball.file), MLIR_TEST_BUILD=recipe.kind)
     return 0
 
 

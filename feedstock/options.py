@@ -32,6 +32,7 @@ def parse(arguments: Sequence[str]) -> argparse.Namespace:
         metavar="X.Y",
         help=f"build mlir-python for this Python; repeatable, or 'all' (default: {DEFAULT_PYTHON})",
     )
+    add("--assertions", action="store_true", help="build the variant with assertions, which `mlir-assertions` installs")
     add("--source", type=Path, metavar="PATH", help="an llvm-project tarball or checkout, in place of the download")
     add(
         "--wheels",
@@ -53,4 +54,6 @@ def parse(arguments: Sequence[str]) -> argparse.Namespace:
         parser.error("choose one of --test, --lint, --benchmark and --debug")
     if options.wheels and (options.lint or options.debug):
         parser.error("--wheels needs a build, which --lint and --debug do not make")
+    if options.assertions and (options.wheels or options.benchmark or options.lint):
+        parser.error("--wheels, --benchmark and --lint are for the release build only; leave out --assertions")
     return options

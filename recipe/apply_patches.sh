@@ -7,6 +7,10 @@ shopt -s nullglob
 patches=$(for folder in "$@"; do
   for file in "$folder"/*.patch; do echo "${file##*/}/$file"; done
 done | LC_ALL=C sort)
+if twice=$(cut -d/ -f1 <<<"$patches" | uniq -d | grep .); then
+  echo "error: two patches are named $twice. Rename one." >&2
+  exit 1
+fi
 
 # The record lets a debug shell run the build again.
 touch patches.applied

@@ -18,7 +18,7 @@ if [[ $found != "$MLIR_VERSION" ]]; then
   exit 1
 fi
 
-bash "$RECIPE_DIR/apply_patches.sh" "$RECIPE_DIR"/patches{,"/${MLIR_VERSION%%.*}","/$MLIR_BUILD_KIND"}
+bash "$RECIPE_DIR/apply_patches.sh" "$RECIPE_DIR"/patches{,"/$MLIR_BUILD_KIND"}
 
 # The precompiled headers' paths are part of every ccache key. A copy keeps
 # them the same wherever the recipe is.
@@ -71,6 +71,8 @@ if [[ $target_platform == linux-* && $MLIR_BUILD_KIND == release ]]; then
     bash "$RECIPE_DIR/name_frames.sh" "build/${file#stage/}" "$file"
   done
 fi
+# What lit suites call. llvmdev keeps them where no suite looks.
+cp "$PREFIX"/libexec/llvm/{FileCheck,not,count,split-file} stage/bin/
 mkdir -p stage/share/licenses/mlir
 cp mlir/LICENSE.TXT stage/share/licenses/mlir/
 cp -RP stage/. "$PREFIX/"

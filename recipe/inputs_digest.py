@@ -3,25 +3,27 @@
 rattler-build's staging cache ignores what scripts and patches contain. Passed as
 MLIR_INPUTS_DIGEST, this value becomes part of its key. With a file as argument,
 fails if that file records another digest, so that a stale compile is never packaged.
+MLIR_BUILD_KIND chooses the build, whose own patches count too.
 """
 
 import hashlib
+import os
 import sys
 from pathlib import Path
 
-INPUTS = ("*.sh", "cmake/**/*", "patches/**/*")
+INPUTS = ("*.sh", "cmake/**/*", "patches/*")
 
 
-def digest(recipe: Path) -> str:
-    state = hashlib.sha256()
-    for path in sorted(path for pattern in INPUTS for path in recipe.glob(pattern) if path.is_file()):
+def digest(recipe: Path, kind: str = "release") -> str:
+    state, patterns = hashlib.sha256(), (*INPUTS, f"patches/{kind}/*")
+    for path in sorted(path for pattern in patterns for path in recipe.glob(pattern) if path.is_file()):
         state.update(path.relative_to(recipe).as_posix().encode() + b"\0")
         state.update(hashlib.sha256(path.read_bytes()).digest())
     return state.hexdigest()
 
 
 if __name__ == "__main__":
-    current = digest(Path(__file__).parent)
+    current = digest(Path(__file__).parent, os.environ.get("MLIR_BUILD_KIND", "release"))
     if len(sys.argv) == 1:
         print(current)
     elif Path(sys.argv[1]).read_text().strip() != current:

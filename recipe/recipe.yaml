@@ -8,13 +8,18 @@ context:
   debian_sha256: d983d6b6ffce1d413a1910a9fd00f794bb99a5ae4c4e7d23d18a99254640f4eb
   # Four of our names are also conda-forge's. Counting from 100 wins the tie
   # where channel priority is off.
-  build_number: 101
+  build_number: 102
 
   upstream_url: https://github.com/llvm/llvm-project/releases/download/llvmorg-${{ version }}/llvm-project-${{ version }}.src.tar.xz
   major: ${{ (version | split("."))[0] }}
+  # The variant: `release`, or `assertions`.
+  kind: ${{ mlir_build | default("release") }}
+  assertions: ${{ kind == "assertions" }}
+  # Solvers take a package that has this only where nothing else will do.
+  penalty: ${{ 1 if assertions else 0 }}
   # Exact pins point down the graph. Constraints that point up would be a
   # cycle, so they name this string instead.
-  build_string: split_${{ build_number }}
+  build_string: ${{ "assertions" if assertions else "split" }}_${{ build_number }}
   # Where ccache, ThinLTO and training keep their results; unset, nothing is kept.
   build_cache: ${{ env.get("MLIR_BUILD_CACHE", default="") }}
   # Runtime libraries that need a GPU's driver, and so stay out of the common packages.
@@ -45,6 +50,7 @@ outputs:
         file: build.sh
         env:
           MLIR_VERSION: ${{ version }}
+          MLIR_BUILD_KIND: ${{ kind }}
           MLIR_BUILD_CACHE: ${{ build_cache }}
           # Unused by the script: it puts the inputs' content into the cache's key.
           MLIR_INPUTS_DIGEST: ${{ env.get("MLIR_INPUTS_DIGEST", default="") }}
@@ -80,15 +86,45 @@ outputs:
             - cuda-cudart-dev_${{ target_platform }}
             - cuda-driver-dev_${{ target_platform }}
 
+  # The switch. Every package of the assertions build needs it, and it admits no other
+  # build. It needs nothing, so that adding it changes only what is installed already.
+  - package:
+      name: mlir-assertions
+    build:
+      string: ${{ build_string }}
+      variant:
+        down_prioritize_variant: ${{ penalty }}
+      skip: not assertions
+    requirements:
+      run_constraints:
+        - libmlir-runtime${{ major }} ==${{ version }} ${{ build_string }}
+        - libmlir-cuda-runtime${{ major }} ==${{ version }} ${{ build_string }}
+        - libmlir-vulkan-runtime${{ major }} ==${{ version }} ${{ build_string }}
+        - libmlir${{ major }} ==${{ version }} ${{ build_string }}
+        - libmlir ==${{ version }} ${{ build_string }}
+        - mlir-tools ==${{ version }} ${{ build_string }}
+        - mlir-test-tools ==${{ version }} ${{ build_string }}
+        - mlir-python ==${{ version }} *_${{ build_string }}
+    tests:
+      - script: pytest -p no:cacheprovider tests/mlir-assertions
+        files: {recipe: [tests/mlir-assertions/]}
+        requirements: {run: [mlir-python, mlir-tools, pytest]}
+    about:
+      summary: Switches an environment to the MLIR that has assertions
+      license: BSD-3-Clause
+      license_file: linkcheck/LICENSE.txt
+
   - package:
       name: libmlir-runtime${{ major }}
     inherit: {from: mlir-compile, run_exports: false}
     build:
       number: ${{ build_number }}
       string: ${{ build_string }}
+      variant:
+        down_prioritize_variant: ${{ penalty }}
       # Every other package needs this one, so it checks the compile for all.
       script:
-        - python "$RECIPE_DIR/inputs_digest.py" inputs.sha256
+        - MLIR_BUILD_KIND=${{ kind }} python "$RECIPE_DIR/inputs_digest.py" inputs.sha256
         - python "$RECIPE_DIR/check_owners.py" "$RECIPE_DIR/recipe.yaml" installed.txt
       files:
         include:
@@ -103,6 +139,9 @@ outputs:
         - python 3.12.*
         - pyyaml
         - wcmatch
+      run:
+        - if: assertions
+          then: ${{ pin_subpackage("mlir-assertions", exact=True) }}
       run_constraints:
         # conda-forge's package of this name has the same files.
         - libmlir${{ major }} ==${{ version }} ${{ build_string }}
@@ -124,6 +163,8 @@ outputs:
     build:
       number: ${{ build_number }}
       string: ${{ build_string }}
+      variant:
+        down_prioritize_variant: ${{ penalty }}
       skip: not linux
       files:
         - lib/libmlir_vulkan_runtime.so.*
@@ -133,6 +174,9 @@ outputs:
         - ${{ stdlib("c") }}
       host:
         - libvulkan-loader
+      run:
+        - if: assertions
+          then: ${{ pin_subpackage("mlir-assertions", exact=True) }}
       run_exports:
         - ${{ pin_subpackage("libmlir-vulkan-runtime" ~ major, upper_bound="x.x") }}
     tests:
@@ -156,6 +200,8 @@ outputs:
     build:
       number: ${{ build_number }}
       string: ${{ build_string }}
+      variant:
+        down_prioritize_variant: ${{ penalty }}
       skip: not linux
       files:
         - lib/libmlir_cuda_runtime.so.*
@@ -168,6 +214,8 @@ outputs:
         - ${{ stdlib("c") }}
       run:
         - __cuda >=12
+        - if: assertions
+          then: ${{ pin_subpackage("mlir-assertions", exact=True) }}
       run_exports:
         - ${{ pin_subpackage("libmlir-cuda-runtime" ~ major, upper_bound="x.x") }}
     # Without the driver, these need CONDA_OVERRIDE_CUDA=12, and load the stub in its place.
@@ -197,6 +245,8 @@ outputs:
     build:
       number: ${{ build_number }}
       string: ${{ build_string }}
+      variant:
+        down_prioritize_variant: ${{ penalty }}
       files:
         - lib/libMLIR.{so.*,*.dylib}
     requirements:
@@ -229,6 +279,8 @@ outputs:
     build:
       number: ${{ build_number }}
       string: ${{ build_string }}
+      variant:
+        down_prioritize_variant: ${{ penalty }}
       files:
         - lib/libMLIRExecutionEngineShared.{so.*,*.dylib}
     requirements:
@@ -264,6 +316,8 @@ outputs:
     build:
       number: ${{ build_number }}
       string: ${{ build_string }}
+      variant:
+        down_prioritize_variant: ${{ penalty }}
       files:
         - lib/libMLIR-C.{so.*,*.dylib}
     requirements:
@@ -298,6 +352,8 @@ outputs:
     build:
       number: ${{ build_number }}
       string: ${{ build_string }}
+      variant:
+        down_prioritize_variant: ${{ penalty }}
       files:
         include:
           - lib/lib{MLIR,MLIRExecutionEngineShared,MLIR-C}.{so,dylib}
@@ -332,6 +388,8 @@ outputs:
     build:
       number: ${{ build_number }}
       string: ${{ build_string }}
+      variant:
+        down_prioritize_variant: ${{ penalty }}
       files:
         - bin/mlir-{opt,translate,runner,query,reduce,rewrite}
         - bin/{mlir,mlir-pdll,tblgen}-lsp-server
@@ -348,6 +406,9 @@ outputs:
         - ${{ pin_compatible("libllvm" ~ major, upper_bound="x.x") }}
         - ${{ pin_subpackage("libmlir" ~ major, exact=True) }}
         - ${{ pin_subpackage("libmlir-execution-engine" ~ major, exact=True) }}
+        # llvm-symbolizer, for the stack after a failed assertion.
+        - if: assertions
+          then: llvm-tools ${{ major }}.*
       run_constraints:
         - mlir ==${{ version }} ${{ build_string }}
     tests:
@@ -358,11 +419,40 @@ outputs:
       summary: mlir-opt, mlir-translate, mlir-runner, the language servers and the other tools
 
   - package:
+      name: mlir-test-tools
+    inherit: {from: mlir-compile, run_exports: false}
+    build:
+      number: ${{ build_number }}
+      string: ${{ build_string }}
+      variant:
+        down_prioritize_variant: ${{ penalty }}
+      files:
+        - bin/{FileCheck,not,count,split-file}
+    requirements:
+      build:
+        - ${{ compiler("cxx") }}
+        - ${{ stdlib("c") }}
+      run:
+        - if: assertions
+          then: ${{ pin_subpackage("mlir-assertions", exact=True) }}
+      run_constraints:
+        # Earlier ones have bin/split-file.
+        - llvm-tools >=16
+    tests:
+      - {script: tests/alone.py, requirements: {build: [mlir-linkcheck]}}
+      - script: bash tests/mlir-test-tools/run.sh
+        files: {recipe: [tests/mlir-test-tools/]}
+    about:
+      summary: FileCheck, not, count and split-file, for lit suites
+
+  - package:
       name: mlir
     inherit: {from: mlir-compile, run_exports: false}
     build:
       number: ${{ build_number }}
       string: ${{ build_string }}
+      variant:
+        down_prioritize_variant: ${{ penalty }}
       files:
         - bin/mlir-tblgen
         - include/{mlir,mlir-c}/**
@@ -381,6 +471,7 @@ outputs:
       run:
         - ${{ pin_subpackage("libmlir", exact=True) }}
         - ${{ pin_subpackage("mlir-tools", exact=True) }}
+        - ${{ pin_subpackage("mlir-test-tools", exact=True) }}
         - llvmdev ==${{ version }}
         # find_package(LLVM) needs their development files.
         - libxml2-devel
@@ -391,6 +482,9 @@ outputs:
         - ${{ pin_subpackage("libmlir" ~ major, upper_bound="x.x") }}
         - ${{ pin_subpackage("libmlir-execution-engine" ~ major, upper_bound="x.x") }}
         - ${{ pin_subpackage("libmlir-c" ~ major, upper_bound="x.x") }}
+        # What is built on the assertions build does not run on the release build.
+        - if: assertions
+          then: ${{ pin_subpackage("mlir-assertions", upper_bound="x.x") }}
     tests:
       - package_contents:
           files:
@@ -422,9 +516,12 @@ outputs:
       - {path: python, target_directory: python}
     build:
       string: py${{ python | version_to_buildstring }}_${{ build_string }}
+      variant:
+        down_prioritize_variant: ${{ penalty }}
       script:
         file: bindings/build.sh
         env:
+          MLIR_BUILD_KIND: ${{ kind }}
           MLIR_BUILD_CACHE: ${{ build_cache }}
     requirements:
       build:
@@ -454,6 +551,9 @@ outputs:
         - ${{ pin_subpackage("libmlir" ~ major, exact=True) }}
         - ${{ pin_subpackage("libmlir-execution-engine" ~ major, exact=True) }}
         - ${{ pin_subpackage("libmlir-c" ~ major, exact=True) }}
+        # llvm-symbolizer, for the stack after a failed assertion.
+        - if: assertions
+          then: llvm-tools ${{ major }}.*
       run_constraints:
         - mlir ==${{ version }} ${{ build_string }}
         # conda-forge's has the same files.
@@ -478,6 +578,8 @@ outputs:
       name: mlir-python-bindings
     build:
       string: py${{ python | version_to_buildstring }}_${{ build_string }}
+      variant:
+        down_prioritize_variant: ${{ penalty }}
       script: cp "$PREFIX/share/licenses/mlir/LICENSE.TXT" .
     requirements:
       host:
@@ -504,7 +606,9 @@ outputs:
     build:
       noarch: python
       # With MLIR's version, since the build number starts again at each.
-      string: py_${{ version }}_${{ build_number }}
+      string: py_${{ version }}_${{ build_string if assertions else build_number }}
+      variant:
+        down_prioritize_variant: ${{ penalty }}
       script: python -m pip install . --no-deps --no-build-isolation
       python:
         entry_points:

@@ -15,7 +15,7 @@ def wanted(chosen: argparse.Namespace, config: Config) -> bool:
     linux = config.platform.startswith("linux-")
     if chosen.wheels and not linux:
         raise Failure(f"--wheels is for Linux only, not for {config.platform}: the seal relies on glibc's loader.")
-    return linux and bool(chosen.wheels or chosen.test)
+    return linux and not chosen.assertions and bool(chosen.wheels or chosen.test)
 
 
 def more_pythons(chosen: argparse.Namespace, config: Config) -> list[str]:

@@ -1,6 +1,20 @@
 # What is built and installed: the `feedstock-ship` target and the `feedstock`
 # install component.
 
+# Installs one of upstream's CMake files so that it ends by including the named files of package/.
+function(_feedstock_extend file)
+  file(READ "${file}" text)
+  # These would hide the user's choice of a generator. MLIRSharedLayout.cmake has the defaults.
+  string(REGEX REPLACE "\nset\\(MLIR_[A-Z_]+_EXE [^\n]*" "" text "${text}")
+  foreach(name IN LISTS ARGN)
+    string(APPEND text "\ninclude(\"\${CMAKE_CURRENT_LIST_DIR}/${name}.cmake\")\n")
+    install(FILES "${FEEDSTOCK_DIR}/package/${name}.cmake" DESTINATION lib/cmake/mlir COMPONENT feedstock)
+  endforeach()
+  cmake_path(GET file FILENAME name)
+  file(WRITE "${CMAKE_BINARY_DIR}/feedstock/${name}" "${text}")
+  install(FILES "${CMAKE_BINARY_DIR}/feedstock/${name}" DESTINATION lib/cmake/mlir COMPONENT feedstock)
+endfunction()
+
 function(feedstock_ship)
   get_property(exported GLOBAL PROPERTY MLIR_EXPORTS)
   get_property(core_parts GLOBAL PROPERTY MLIR_STATIC_LIBS)
@@ -21,15 +35,16 @@ function(feedstock_ship)
 
   # Replaces upstream's list of archives with names that lead to the shared libraries.
   configure_file("${FEEDSTOCK_DIR}/package/MLIRTargets.cmake.in" feedstock/MLIRTargets.cmake @ONLY)
-  file(READ "${CMAKE_BINARY_DIR}/cmake/modules/CMakeFiles/MLIRConfig.cmake" config)
-  file(WRITE "${CMAKE_BINARY_DIR}/feedstock/MLIRConfig.cmake"
-    "${config}\ninclude(\"\${MLIR_CMAKE_DIR}/MLIRSharedLayout.cmake\")\n")
+  set(additions MLIRSharedLayout)
+  if("$ENV{MLIR_BUILD_KIND}" STREQUAL "assertions")
+    list(APPEND additions MLIRAssertions)
+  endif()
+  _feedstock_extend("${CMAKE_BINARY_DIR}/cmake/modules/CMakeFiles/MLIRConfig.cmake" ${additions})
+  _feedstock_extend("${CMAKE_SOURCE_DIR}/cmake/modules/MLIRDetectPythonEnv.cmake" MLIROptionalPython)
   install(FILES
-    "${FEEDSTOCK_DIR}/package/MLIRSharedLayout.cmake"
     "${CMAKE_BINARY_DIR}/feedstock/MLIRTargets.cmake"
-    "${CMAKE_BINARY_DIR}/feedstock/MLIRConfig.cmake"
     "${CMAKE_BINARY_DIR}/cmake/modules/CMakeFiles/MLIRConfigVersion.cmake"
     DESTINATION lib/cmake/mlir COMPONENT feedstock)
   install(DIRECTORY cmake/modules/ DESTINATION lib/cmake/mlir COMPONENT feedstock
-    FILES_MATCHING REGEX "/(AddMLIR.*|IRDLToCpp|MLIRDetectPythonEnv)\\.cmake$")
+    FILES_MATCHING REGEX "/(AddMLIR.*|IRDLToCpp)\\.cmake$")
 endfunction()

@@ -24,7 +24,7 @@ commands = []
 for name in installed[package]:
     if re.fullmatch(r"lib/[^/]*\.(so|dylib)[.\d]*", name):
         commands.append([*load, prefix / name])
-    elif name.startswith("bin/"):
+    elif name.startswith("bin/") and name not in ("bin/not", "bin/count"):  # those have no options
         commands.append([prefix / name, "--help"])
     elif name.endswith("/mlir/ir.py"):
         commands.append([prefix / "bin/python", "-c", "import mlir.execution_engine, mlir.ir; mlir.ir.Context()"])
@@ -36,5 +36,5 @@ for command in commands:
 
 if re.fullmatch(r"libmlir.*-runtime\d+", package):
     assert not [name for name in installed if re.fullmatch(r"libmlir\d+|libllvm\d+", name)], sorted(installed)
-if package == "mlir-python":
+if package in ("mlir-python", "mlir-test-tools"):
     assert not {"mlir", "llvmdev", "mlir-tools"} & installed.keys(), sorted(installed)

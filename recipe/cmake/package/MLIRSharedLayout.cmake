@@ -1,12 +1,12 @@
-# Included last by MLIRConfig.cmake: the settings that go with MLIRTargets.cmake.
+# Included by MLIRConfig.cmake: the settings that go with MLIRTargets.cmake.
 
 set(MLIR_LINK_MLIR_DYLIB ON)
 set(MLIR_TARGETS_ARE_SHARED ON)
 # add_mlir_aggregate refuses imported targets without this.
 set(MLIR_INSTALL_AGGREGATE_OBJECTS ON)
 
-# Full paths, so that the environment need not be active. A cross build runs
-# the generators of the build machine's own `mlir` package instead.
+# The generators that the user has not chosen: full paths, so that the environment need
+# not be active. A cross build runs those of the build machine's own `mlir` package instead.
 foreach(_mlir_row
     MLIR_TABLEGEN_EXE=mlir-tblgen
     MLIR_PDLL_TABLEGEN_EXE=mlir-pdll
@@ -14,6 +14,9 @@ foreach(_mlir_row
     MLIR_IRDL_TO_CPP_EXE=mlir-irdl-to-cpp)
   string(REPLACE "=" ";" _mlir_row ${_mlir_row})
   list(POP_FRONT _mlir_row _mlir_variable _mlir_tool)
+  if(${_mlir_variable})
+    continue()
+  endif()
   set(${_mlir_variable} "${MLIR_INSTALL_PREFIX}/bin/${_mlir_tool}")
   if(CMAKE_CROSSCOMPILING)
     find_program(${_mlir_variable}_NATIVE ${_mlir_tool} HINTS "$ENV{BUILD_PREFIX}/bin"

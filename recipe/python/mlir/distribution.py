@@ -1,10 +1,11 @@
-"""Where this distribution of MLIR keeps its files."""
+"""What this distribution adds to MLIR for finding and loading native code."""
 
+import os
 import re
 from pathlib import Path
 from typing import Literal
 
-__all__ = ["runtime_libs"]
+__all__ = ["load_plugin", "runtime_libs"]
 
 _LINKS = Path(__file__).parent / "_mlir_libs"
 _GPUS = ("cuda", "vulkan")
@@ -46,3 +47,14 @@ def runtime_libs(gpu: Literal["cuda", "vulkan"] | None = None) -> list[str]:
             remedy = f"the conda package {package}, which is for Linux" if linked else f"the extra mlir-python[{gpu}]"
             raise FileNotFoundError(f"{paths[-1]} is missing. Install {remedy}.")
     return [str(path) for path in paths]
+
+
+def load_plugin(path: str | os.PathLike[str], kind: Literal["dialect", "pass"] | None = None) -> None:
+    """Loads a plug-in of mlir-opt. Its passes then run by name, and each Context made afterwards has its dialects.
+
+    `kind` chooses one of its two entry points; by default, each that it has is called. Loading it again does nothing.
+    Raises ImportError with the loader's reason.
+    """
+    from mlir import _plugins  # loads MLIR, which runtime_libs does not need
+
+    _plugins.load(Path(path), kind)

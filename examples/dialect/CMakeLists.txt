@@ -40,6 +40,7 @@ else()
   set(package "${Python_SITEARCH}/mlir")
   set(lib lib)
   install(FILES include/FixedC.h DESTINATION include)
+  add_subdirectory(tools)
 endif()
 
 # `mlir` is a namespace package, so these files join the installed one.

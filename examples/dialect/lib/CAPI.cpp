@@ -19,5 +19,5 @@ MlirValue fixedSquare(MlirValue handle) {
   mlir::Value value = unwrap(handle);
   mlir::OpBuilder builder(value.getContext());
   builder.setInsertionPointAfterValue(value);
-  return wrap(builder.create<fixed::MulOp>(value.getLoc(), value, value).getResult());
+  return wrap(fixed::MulOp::create(builder, value.getLoc(), value, value).getResult());
 }

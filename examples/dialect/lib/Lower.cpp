@@ -6,8 +6,11 @@
 #include "mlir/Dialect/Func/Transforms/FuncConversions.h"
 #include "mlir/Pass/Pass.h"
 #include "mlir/Transforms/DialectConversion.h"
+#include "llvm/Support/Debug.h"
 
 #include <cmath>
+
+#define DEBUG_TYPE "lower-fixed"
 
 using namespace mlir;
 using namespace fixed;
@@ -15,25 +18,25 @@ using namespace fixed;
 namespace {
 
 Value scaleOf(NumberType type, OpBuilder &b, Location loc) {
-  return b.create<arith::ConstantOp>(loc, b.getF64FloatAttr(std::ldexp(1.0, type.getFractionBits())));
+  return arith::ConstantOp::create(b, loc, b.getF64FloatAttr(std::ldexp(1.0, type.getFractionBits())));
 }
 
 Value lower(FromFloatOp op, FromFloatOp::Adaptor in, OpBuilder &b, Location loc) {
-  Value scaled = b.create<arith::MulFOp>(loc, in.getInput(), scaleOf(op.getType(), b, loc));
-  return b.create<arith::FPToSIOp>(loc, b.getI32Type(), scaled);
+  Value scaled = arith::MulFOp::create(b, loc, in.getInput(), scaleOf(op.getType(), b, loc));
+  return arith::FPToSIOp::create(b, loc, b.getI32Type(), scaled);
 }
 
 Value lower(ToFloatOp op, ToFloatOp::Adaptor in, OpBuilder &b, Location loc) {
-  Value scaled = b.create<arith::SIToFPOp>(loc, b.getF64Type(), in.getInput());
-  return b.create<arith::DivFOp>(loc, scaled, scaleOf(op.getInput().getType(), b, loc));
+  Value scaled = arith::SIToFPOp::create(b, loc, b.getF64Type(), in.getInput());
+  return arith::DivFOp::create(b, loc, scaled, scaleOf(op.getInput().getType(), b, loc));
 }
 
 Value lower(MulOp op, MulOp::Adaptor in, OpBuilder &b, Location loc) {
-  Value lhs = b.create<arith::ExtSIOp>(loc, b.getI64Type(), in.getLhs());
-  Value rhs = b.create<arith::ExtSIOp>(loc, b.getI64Type(), in.getRhs());
-  Value bits = b.create<arith::ConstantOp>(loc, b.getI64IntegerAttr(op.getType().getFractionBits()));
-  Value product = b.create<arith::ShRSIOp>(loc, b.create<arith::MulIOp>(loc, lhs, rhs), bits);
-  return b.create<arith::TruncIOp>(loc, b.getI32Type(), product);
+  Value lhs = arith::ExtSIOp::create(b, loc, b.getI64Type(), in.getLhs());
+  Value rhs = arith::ExtSIOp::create(b, loc, b.getI64Type(), in.getRhs());
+  Value bits = arith::ConstantOp::create(b, loc, b.getI64IntegerAttr(op.getType().getFractionBits()));
+  Value product = arith::ShRSIOp::create(b, loc, arith::MulIOp::create(b, loc, lhs, rhs), bits);
+  return arith::TruncIOp::create(b, loc, b.getI32Type(), product);
 }
 
 template <typename Op>
@@ -49,11 +52,23 @@ struct Lowering : OpConversionPattern<Op> {
 struct LowerFixed : PassWrapper<LowerFixed, OperationPass<>> {
   MLIR_DEFINE_EXPLICIT_INTERNAL_INLINE_TYPE_ID(LowerFixed)
 
+  // It counts only with assertions. A copy of the pass starts with a statistic of its own.
+  Statistic lowered{this, "num-lowered", "Number of fixed-point ops that were lowered"};
+  LowerFixed() = default;
+  LowerFixed(const LowerFixed &other) : PassWrapper(other) {}
+
   StringRef getArgument() const override { return "lower-fixed"; }
   StringRef getDescription() const override { return "Lower fixed-point arithmetic to integers"; }
   void getDependentDialects(DialectRegistry &registry) const override { registry.insert<arith::ArithDialect>(); }
 
   void runOnOperation() override {
+    getOperation()->walk([&](Operation *op) {
+      if (isa_and_present<FixedDialect>(op->getDialect())) {
+        LLVM_DEBUG(llvm::dbgs() << "lowering " << op->getName() << "\n");
+        ++lowered;
+      }
+    });
+
     TypeConverter types;
     types.addConversion([](Type type) { return type; });
     types.addConversion([](NumberType type) { return IntegerType::get(type.getContext(), 32); });

@@ -1,5 +1,3 @@
-{% set mlir = "21.1" %}
-
 package:
   name: mlir-fixed
   version: "0.1.0"
@@ -23,9 +21,9 @@ requirements:
     - ninja
   host:
     # The build string keeps the solver from taking conda-forge's package of this name.
-    - mlir {{ mlir }}.* split_*
+    - mlir {{ mlir_version }}.* split_*
     # For its run_exports: the dialect's inline code calls libLLVM too.
-    - llvmdev {{ mlir }}.*
+    - llvmdev {{ mlir_version }}.*
     - python
     - nanobind >=2.9,<2.13
   run:
@@ -34,11 +32,16 @@ requirements:
 
 test:
   requires:
+    - lit
     - mlir-linkcheck
+    - mlir-test-tools
+    - mlir-tools
     - pytest
   source_files:
+    - test/
     - test_fixed.py
   commands:
+    - lit --verbose test
     - pytest test_fixed.py
     - mlir-linkcheck --strict "$PREFIX"
 

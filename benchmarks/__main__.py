@@ -1,5 +1,6 @@
 import importlib.metadata
 import json
+import os
 import statistics
 import subprocess
 import sys
@@ -79,7 +80,8 @@ def footprint(ours: Path, forge: Path) -> None:
 
 
 def main() -> int:
-    version, channel = Recipe(ROOT / "recipe").version, ROOT / "build_artifacts"
+    recipe, channel = Recipe(ROOT / "recipe", wanted=os.environ.get("MLIR_TEST_MAJOR")), ROOT / "build_artifacts"
+    version = recipe.version
     with tempfile.TemporaryDirectory(dir=Cache.locate().root) as name:
         scratch = Path(name)
 
@@ -91,13 +93,13 @@ def main() -> int:
             )
             return scratch / name
 
-        ours = create("ours", "mlir-python", "python 3.12.*", channel=channel)
-        checker = create("tools", "mlir-tools", "mlir-linkcheck", channel=channel)
-        stock = create("stock", f"mlir =={version}")
+        ours = create("ours", f"mlir-python =={version}", "python 3.12.*", channel=channel)
+        checker = create("tools", f"mlir-tools =={version}", "mlir-linkcheck", channel=channel)
+        stock = create("stock", f"mlir {version.rpartition('.')[0]}.*")
         forge = create("forge", "mlir-python-bindings ==19.1.7", "numpy", "python 3.12.*")
         large = create("large", "mlir-python-bindings ==19.1.7", "clangdev 19.*", "python 3.12.*")
         xtc = create("xtc", "python 3.12.*", "numpy", "pip")
-        wheels = (f"xtc-{name}==21.*" for name in ("mlir-python-bindings", "llvm-tools"))
+        wheels = (f"xtc-{name}=={recipe.major}.*" for name in ("mlir-python-bindings", "llvm-tools"))
         subprocess.run([xtc / "bin/python", "-m", "pip", "install", "--quiet", *wheels], check=True)
 
         tools(checker, stock, scratch)
@@ -106,7 +108,7 @@ def main() -> int:
         for title, prefix in (("`mlir-python`", ours), ("conda-forge's MLIR and Clang 19", large)):
             (series,) = compare([[checker / "bin/python", "-c", _LINKCHECK, prefix]], 3)
             row(f"`mlir-linkcheck` on {title} ({megabytes(prefix, '')})", series)
-    jit.report()
+    jit.report(version=version)
     return 0
 
 

@@ -15,11 +15,12 @@ from benchmarks import models
 from benchmarks.measure import Series, ratio
 from benchmarks.models import FORMS, MODELS, PROGRAMS
 from benchmarks.tables import heading, row
-from feedstock.cache import CHANNEL, Cache
+from feedstock.cache import CHANNEL, ROOT, Cache
 from feedstock.errors import Failure, reporting
+from feedstock.recipe import Recipe
 
 ROUNDS = 7
-SPECS = ("mlir-python", "llvm-openmp", "libblas * *openblas", "python 3.12.*")
+SPECS = ("llvm-openmp", "libblas * *openblas", "python 3.12.*")
 
 
 def _table(titles: list[str], rows: list[list[str]]) -> None:
@@ -97,8 +98,8 @@ def _kernels(python: Path) -> None:
     _table(["Call", "mlir.jit"], [["add two `tensor<4xf32>`", f"{first['call'] * 1e6:.1f} µs"]])
 
 
-def report(prefix: Path | None = None) -> None:
-    """Prints the tables. Without the prefix of an environment that has SPECS, makes one from the built channel."""
+def report(prefix: Path | None = None, version: str | None = None) -> None:
+    """Prints the tables. Without an environment that has mlir-python and SPECS, makes one from the channel."""
     cache = Cache.locate()
     cache.root.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=cache.root) as scratch:
@@ -106,7 +107,8 @@ def report(prefix: Path | None = None) -> None:
             if not (CHANNEL / "noarch/repodata.json").exists():
                 raise Failure("there is no channel: run ./build-locally.py, or give an environment's prefix")
             prefix = Path(scratch, "jit")
-            create = [sys.executable, "-m", "feedstock.environments", f"--channel={CHANNEL}", str(prefix), *SPECS]
+            specs = f"mlir-python =={version or Recipe(ROOT / 'recipe').version}", *SPECS
+            create = [sys.executable, "-m", "feedstock.environments", f"--channel={CHANNEL}", str(prefix), *specs]
             subprocess.run(create, check=True)
         _kernels(prefix / "bin/python")
         _models(prefix / "bin/python", cache)

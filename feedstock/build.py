@@ -46,7 +46,7 @@ class Build:
     def arguments(self, recipe: Path, pythons: Mapping[str, str] | None = None) -> list[str | Path]:
         variants = yaml.safe_load(self.config.file.read_text())
         variants["python"] = list((pythons or self.pythons).values())
-        variants["mlir_build"] = [self.recipe.kind]
+        variants.update(mlir_major=[self.recipe.major], mlir_build=[self.recipe.kind])
         variants.pop("channel_sources", None)
         file = self.cache.output.with_name("variants.yaml")
         file.parent.mkdir(parents=True, exist_ok=True)
@@ -123,10 +123,10 @@ class Build:
         self.progress.run(
             [
                 *("rattler-build", "test", "--package-file", package, "--channel", self.cache.output.as_uri()),
-                *("--output-dir", self.cache.root / "testing", *_PLAIN),
+                *("--output-dir", self.cache.testing, *_PLAIN),
             ],
             # The CUDA runtime's package asks for a driver. Its tests skip what needs one.
             {"CONDA_OVERRIDE_CUDA": "12"},
             f"the tests of {package.stem} failed",
         )
-        shutil.rmtree(self.cache.root / "testing", ignore_errors=True)
+        shutil.rmtree(self.cache.testing, ignore_errors=True)

@@ -20,7 +20,7 @@ WHEELHOUSE = ROOT / "wheelhouse"
 class Cache:
     root: Path
     variant: str | None = None
-    """The name of a build other than the default. Each has its own compile and packages."""
+    """The name of a build other than the default. Each has its own compile, packages, wheels and log."""
 
     @classmethod
     def locate(cls, variant: str | None = None) -> "Cache":
@@ -58,12 +58,17 @@ class Cache:
     @property
     def wheels(self) -> Path:
         """The last wheels, and the LLVM that was linked for them."""
-        return self.root / "wheels"
+        return self._own / "wheels"
 
     @property
     def output(self) -> Path:
         """rattler-build's folder. Its path is in every ccache key, so it is the same for all clones."""
         return self._own / "output"
+
+    @property
+    def testing(self) -> Path:
+        """The environments of one package's tests."""
+        return self._own / "testing"
 
     @property
     def channels(self) -> Path:
@@ -77,7 +82,7 @@ class Cache:
 
     @property
     def log(self) -> Path:
-        return self.root / "build.log"
+        return self._own / "build.log"
 
     @contextmanager
     def lock(self) -> Iterator[None]:

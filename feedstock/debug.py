@@ -59,9 +59,8 @@ def _package_folder(build: Build, name: str) -> Path:
 def set_up(build: Build, pattern: str | None) -> str:
     """Returns the commands that enter the work folder."""
     recipe = yaml.safe_load((build.recipe.folder / "recipe.yaml").read_text())
-    major = build.recipe.version.split(".")[0]
     outputs = {
-        (output.get("staging") or output["package"])["name"].replace("${{ major }}", major): output
+        (output.get("staging") or output["package"])["name"].replace("${{ major }}", build.recipe.major): output
         for output in recipe["outputs"]
     }
     compile_name = next(name for name, output in outputs.items() if "staging" in output)

@@ -16,7 +16,7 @@ from feedstock.wheels.make import Maker
 def _main() -> int:
     chosen = options.parse(sys.argv[1:])
     config = configs.choose(ROOT, chosen.config, chosen.filter)
-    recipe = Recipe(ROOT / "recipe", chosen.assertions)
+    recipe = Recipe(ROOT / "recipe", chosen.assertions, chosen.mlir)
     cache = Cache.locate(recipe.variant)
     progress = Progress(cache.log)
     if chosen.lint or chosen.test:
@@ -34,7 +34,7 @@ def _main() -> int:
     packages = build.run()
     outdated = channel.publish(packages, CHANNEL, config.platform)
     progress.say(f"Indexed {CHANNEL}")
-    print(summary.describe(packages, outdated, channel.address(CHANNEL, cache.channels), recipe.assertions))
+    print(summary.describe(packages, outdated, channel.address(CHANNEL, cache.channels), recipe.specs))
     if request.wanted(chosen, config):
         wheels = Maker(recipe, config.platform, cache, progress).run(packages)
         outdated = wheelhouse.publish(wheels, WHEELHOUSE)
@@ -42,10 +42,11 @@ def _main() -> int:
         print(wheelhouse.describe(wheels, outdated, WHEELHOUSE, catalogue.version(recipe)))
 
     if chosen.benchmark:
-        return children.call([sys.executable, "-m", "benchmarks"], cwd=ROOT)
+        return children.call([sys.executable, "-m", "benchmarks"], {"MLIR_TEST_MAJOR": recipe.major}, cwd=ROOT)
     if chosen.test:
         slow = ["--all"] if chosen.all else []
-        return checks.test(*slow, MLIR_TEST_SOURCE=str(tarball.file), MLIR_TEST_BUILD=recipe.kind)
+        variant = {"MLIR_TEST_MAJOR": recipe.major, "MLIR_TEST_BUILD": recipe.kind}
+        return checks.test(*slow, MLIR_TEST_SOURCE=str(tarball.file), **variant)
     return 0
 
 

@@ -32,6 +32,7 @@ def parse(arguments: Sequence[str]) -> argparse.Namespace:
         metavar="X.Y",
         help=f"build mlir-python for this Python; repeatable, or 'all' (default: {DEFAULT_PYTHON})",
     )
+    add("--mlir", metavar="MAJOR", help="build this major version of MLIR, such as 22 (default: 21)")
     add("--assertions", action="store_true", help="build the variant with assertions, which `mlir-assertions` installs")
     add("--source", type=Path, metavar="PATH", help="an llvm-project tarball or checkout, in place of the download")
     add(

@@ -7,6 +7,7 @@ import sys
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+from typing import Any, NamedTuple
 
 import yaml
 
@@ -15,13 +16,24 @@ from feedstock.errors import Failure
 _LITTER = ("__pycache__", "build", ".pytest_cache", ".mypy_cache", ".ruff_cache")
 
 
+class Entry(NamedTuple):
+    """One major version's line in the recipe."""
+
+    version: str
+    build_number: str
+    upstream_sha256: str
+    debian_sha256: str
+
+
 @dataclass(frozen=True)
 class Recipe:
     folder: Path
     assertions: bool = False
+    wanted: str | None = None
+    """The start of a version, such as `22`. Without one, the first entry is built."""
 
     @cached_property
-    def context(self) -> dict[str, str]:
+    def context(self) -> dict[str, Any]:
         file = self.folder / "recipe.yaml"
         try:
             # Every scalar stays text, so that a checksum or version is never read as a number.
@@ -29,9 +41,28 @@ class Recipe:
         except (yaml.YAMLError, KeyError, TypeError) as error:
             raise Failure(f"{file} is not a recipe with a context: {error}") from None
 
+    @cached_property
+    def entries(self) -> list[Entry]:
+        rows = [str(row).split(" ") for row in self.context.get("entries", ())]
+        if {len(row) for row in rows} != {len(Entry._fields)}:
+            raise Failure(f"each of the `entries` in {self.folder / 'recipe.yaml'} needs {', '.join(Entry._fields)}.")
+        return [Entry(*row) for row in rows]
+
+    @property
+    def entry(self) -> Entry:
+        for entry in self.entries:
+            if self.wanted is None or f"{entry.version}.".startswith(f"{self.wanted}."):
+                return entry
+        known = ", ".join(f"{entry.version.partition('.')[0]} ({entry.version})" for entry in self.entries)
+        raise Failure(f"the recipe has no MLIR '{self.wanted}'. Choose from {known}.")
+
     @property
     def version(self) -> str:
-        return self.context["version"]
+        return self.entry.version
+
+    @property
+    def major(self) -> str:
+        return self.version.partition(".")[0]
 
     @property
     def kind(self) -> str:
@@ -41,23 +72,31 @@ class Recipe:
     @property
     def variant(self) -> str | None:
         """The name of this build in the cache, unless it is the default."""
-        return f"{self.version.partition('.')[0]}-assertions" if self.assertions else None
+        if self.assertions:
+            return f"{self.major}-assertions"
+        return None if self.entry == self.entries[0] else self.major
+
+    @property
+    def specs(self) -> list[str]:
+        """What installs this build's bindings from a channel that has the others too."""
+        return [f"mlir-python={self.major}", *(["mlir-assertions"] if self.assertions else [])]
 
     @property
     def upstream_url(self) -> str:
-        return self.context["upstream_url"].replace("${{ version }}", self.version)
+        return str(self.context["upstream_url"]).replace("${{ version }}", self.version)
 
     def compile_digest(self) -> str:
         """Changes with any input of the one compile."""
-        script, environment = self.folder / "inputs_digest.py", {**os.environ, "MLIR_BUILD_KIND": self.kind}
-        return subprocess.check_output([sys.executable, script], env=environment, text=True).strip()
+        environment = {**os.environ, "MLIR_VERSION": self.version, "MLIR_BUILD_KIND": self.kind}
+        command: list[str | Path] = [sys.executable, self.folder / "inputs_digest.py"]
+        return subprocess.check_output(command, env=environment, text=True).strip()
 
     def files(self) -> dict[Path, bytes]:
-        """The checksum of each file of the recipe but the other build's patches, by its path in the folder."""
+        """The checksum of each file of the recipe but other variants' patches, by its path in the folder."""
         found = {}
         for path in sorted(self.folder.rglob("*")):
             name = path.relative_to(self.folder)
-            if name.parent.parent.name == "patches" and name.parent.name != self.kind:
+            if name.parent.parent.name == "patches" and name.parent.name not in (self.major, self.kind):
                 continue
             if path.is_file() and not any(part in _LITTER or part.endswith(".egg-info") for part in name.parts):
                 found[name] = hashlib.sha256(path.read_bytes()).digest()

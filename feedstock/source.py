@@ -85,7 +85,7 @@ def _check_version(text: bytes, origin: Path, version: str) -> None:
     if found != version:
         raise Failure(
             f"{origin} is LLVM {found or 'of an unknown version'}, but the recipe builds {version}. "
-            "Give the matching source, or change the version in recipe/recipe.yaml."
+            "Give the matching source, choose its version with --mlir, or change the version in recipe/recipe.yaml."
         )
 
 
@@ -141,8 +141,8 @@ def obtain(recipe: Recipe, given: Path | None, store: Path) -> Source:
     store.mkdir(parents=True, exist_ok=True)
     version, url = recipe.version, recipe.upstream_url
     checksums = {
-        url.rpartition("/")[2]: recipe.context["upstream_sha256"],
-        debian.file_name(version): recipe.context["debian_sha256"],
+        url.rpartition("/")[2]: recipe.entry.upstream_sha256,
+        debian.file_name(version): recipe.entry.debian_sha256,
     }
     if given and given.is_dir():
         return _trim(given, version, store)

@@ -36,12 +36,12 @@ CHECK = (
 
 def for_wheels(version: str, platform: str) -> tuple[str, ...]:
     """What makes the wheels, and what they hold beside our packages. The compile has downloaded the large ones."""
-    major = version.partition(".")[0]
+    major, minor = version.partition(".")[0], version.rpartition(".")[0]
     return (
         *("python 3.13.*", "auditwheel ==6.6.0", "patchelf ==0.19.2", "wheel ==0.48.0"),
-        *(f"clangxx_impl_{platform} {major}.*", f"lld {major}.*", f"sysroot_{platform} 2.17.*"),
+        *(f"clangxx_impl_{platform} 21.*", "lld 21.*", f"sysroot_{platform} 2.17.*"),
         *(f"libgcc-devel_{platform} 14.*", f"libstdcxx-devel_{platform} 14.*"),
-        *(f"llvmdev =={version}", f"llvm-openmp {major}.*", "zlib 1.*", "zstd-static 1.5.*"),
+        *(f"llvmdev {minor}.*", f"llvm-openmp {major}.*", "zlib 1.*", "zstd-static 1.5.*"),
         "nanobind 2.12.*",  # for its licences
     )
 

@@ -1,20 +1,17 @@
 #!/usr/bin/env bash
-# apply_patches.sh FOLDER...: apply the patches of those folders that exist to the working
-# folder, in the order of their names. A hunk may have moved, but every one of its lines must match.
+# apply_patches.sh FOLDER...: apply the patches of those folders that exist to the working folder, in the
+# order of their numbers, and then of the folders. A hunk may have moved, but every one of its lines must match.
 set -euo pipefail
 shopt -s nullglob
 
 patches=$(for folder in "$@"; do
   for file in "$folder"/*.patch; do echo "${file##*/}/$file"; done
-done | LC_ALL=C sort)
-if twice=$(cut -d/ -f1 <<<"$patches" | uniq -d | grep .); then
-  echo "error: two patches are named $twice. Rename one." >&2
-  exit 1
-fi
+done | LC_ALL=C sort -s -t- -k1,1)
 
 # The record lets a debug shell run the build again.
 touch patches.applied
-while IFS=/ read -r name file; do
+while IFS=/ read -r _ file; do
+  name=${file#"$1"/}
   if grep -qxF "$name" patches.applied; then
     continue
   fi

@@ -1,18 +1,28 @@
 schema_version: 1
 
 context:
-  # A version bump is this line and the two checksums.
-  version: "21.1.8"
-  upstream_sha256: 4633a23617fa31a3ea51242586ea7fb1da7140e426bd62fc164261fe036aa142
-  # Debian's tarball of the same release, which build-locally.py falls back to.
-  debian_sha256: d983d6b6ffce1d413a1910a9fd00f794bb99a5ae4c4e7d23d18a99254640f4eb
-  # Four of our names are also conda-forge's. Counting from 100 wins the tie
-  # where channel priority is off.
-  build_number: 102
+  # An entry for each major version; its own patches are in patches/<major>/. The fields are the version,
+  # the build number, and the sha256 of upstream's tarball and of Debian's, which build-locally.py falls back to.
+  # Four of our names are also conda-forge's. Counting builds from 100 wins the tie where channel priority is off.
+  entries:
+    - 21.1.8 102
+      4633a23617fa31a3ea51242586ea7fb1da7140e426bd62fc164261fe036aa142
+      d983d6b6ffce1d413a1910a9fd00f794bb99a5ae4c4e7d23d18a99254640f4eb
+    - 22.1.8 100
+      922f1817a0df7b1489272d18134ee0087a8b068828f87ac63b9861b1a9965888
+      b49b9277aef97616320b2da259e1f8174c65b0ce2fbe2e8629644a97693402fe
 
+  # The variant `mlir_major` chooses an entry. The first is the default.
+  major: ${{ mlir_major | default(entries[0][:2]) }}
+  # The text from that entry on, since rattler-build has no filter that selects.
+  entry: ${{ major }}.${{ ((" " ~ entries | join(" ")) | split(" " ~ major ~ "."))[1] }}
+  version: ${{ (entry | split(" "))[0] }}
+  build_number: ${{ (entry | split(" "))[1] }}
+  upstream_sha256: ${{ (entry | split(" "))[2] }}
   upstream_url: https://github.com/llvm/llvm-project/releases/download/llvmorg-${{ version }}/llvm-project-${{ version }}.src.tar.xz
-  major: ${{ (version | split("."))[0] }}
-  # The variant: `release`, or `assertions`.
+  # LLVM keeps its ABI within a minor version, and conda-forge does not build every release.
+  llvm: ${{ (version | split("."))[:2] | join(".") }}.*
+  # The variant `mlir_build`: `release`, or `assertions`.
   kind: ${{ mlir_build | default("release") }}
   assertions: ${{ kind == "assertions" }}
   # Solvers take a package that has this only where nothing else will do.
@@ -71,7 +81,7 @@ outputs:
         - if: linux
           then: lld ${{ cxx_compiler_version }}.*
       host:
-        - llvmdev ==${{ version }}
+        - llvmdev ${{ llvm }}
         # LLVM's CMake package looks for these.
         - libxml2-devel
         - zlib
@@ -124,7 +134,7 @@ outputs:
         down_prioritize_variant: ${{ penalty }}
       # Every other package needs this one, so it checks the compile for all.
       script:
-        - MLIR_BUILD_KIND=${{ kind }} python "$RECIPE_DIR/inputs_digest.py" inputs.sha256
+        - MLIR_VERSION=${{ version }} MLIR_BUILD_KIND=${{ kind }} python "$RECIPE_DIR/inputs_digest.py" inputs.sha256
         - python "$RECIPE_DIR/check_owners.py" "$RECIPE_DIR/recipe.yaml" installed.txt
       files:
         include:
@@ -187,7 +197,7 @@ outputs:
           run:
             - ${{ compiler("c") }}
             - ${{ stdlib("c") }}
-            - llvm-tools ==${{ version }}
+            - llvm-tools ${{ llvm }}
             - mesa-lavapipe
             - mlir-python ==${{ version }} *_${{ build_string }}
             - mlir-tools ==${{ version }} ${{ build_string }}
@@ -254,9 +264,9 @@ outputs:
         - ${{ compiler("cxx") }}
         - ${{ stdlib("c") }}
       host:
-        - libllvm${{ major }} ==${{ version }}
+        - libllvm${{ major }} ${{ llvm }}
       run:
-        - ${{ pin_compatible("libllvm" ~ major, upper_bound="x.x") }}
+        - libllvm${{ major }} ${{ llvm }}
         # Users of conda-forge's package of this name expect the runtime libraries.
         - ${{ pin_subpackage("libmlir-runtime" ~ major, exact=True) }}
       run_exports:
@@ -288,10 +298,10 @@ outputs:
         - ${{ compiler("cxx") }}
         - ${{ stdlib("c") }}
       host:
-        - libllvm${{ major }} ==${{ version }}
+        - libllvm${{ major }} ${{ llvm }}
         - ${{ pin_subpackage("libmlir" ~ major, exact=True) }}
       run:
-        - ${{ pin_compatible("libllvm" ~ major, upper_bound="x.x") }}
+        - libllvm${{ major }} ${{ llvm }}
         - ${{ pin_subpackage("libmlir" ~ major, exact=True) }}
       run_constraints:
         # conda-forge's `mlir` has the same file.
@@ -325,11 +335,11 @@ outputs:
         - ${{ compiler("cxx") }}
         - ${{ stdlib("c") }}
       host:
-        - libllvm${{ major }} ==${{ version }}
+        - libllvm${{ major }} ${{ llvm }}
         - ${{ pin_subpackage("libmlir" ~ major, exact=True) }}
         - ${{ pin_subpackage("libmlir-execution-engine" ~ major, exact=True) }}
       run:
-        - ${{ pin_compatible("libllvm" ~ major, upper_bound="x.x") }}
+        - libllvm${{ major }} ${{ llvm }}
         - ${{ pin_subpackage("libmlir" ~ major, exact=True) }}
         - ${{ pin_subpackage("libmlir-execution-engine" ~ major, exact=True) }}
       run_exports:
@@ -399,16 +409,16 @@ outputs:
         - ${{ compiler("cxx") }}
         - ${{ stdlib("c") }}
       host:
-        - libllvm${{ major }} ==${{ version }}
+        - libllvm${{ major }} ${{ llvm }}
         - ${{ pin_subpackage("libmlir" ~ major, exact=True) }}
         - ${{ pin_subpackage("libmlir-execution-engine" ~ major, exact=True) }}
       run:
-        - ${{ pin_compatible("libllvm" ~ major, upper_bound="x.x") }}
+        - libllvm${{ major }} ${{ llvm }}
         - ${{ pin_subpackage("libmlir" ~ major, exact=True) }}
         - ${{ pin_subpackage("libmlir-execution-engine" ~ major, exact=True) }}
         # llvm-symbolizer, for the stack after a failed assertion.
         - if: assertions
-          then: llvm-tools ${{ major }}.*
+          then: llvm-tools ${{ llvm }}
       run_constraints:
         - mlir ==${{ version }} ${{ build_string }}
     tests:
@@ -472,7 +482,7 @@ outputs:
         - ${{ pin_subpackage("libmlir", exact=True) }}
         - ${{ pin_subpackage("mlir-tools", exact=True) }}
         - ${{ pin_subpackage("mlir-test-tools", exact=True) }}
-        - llvmdev ==${{ version }}
+        - llvmdev ${{ llvm }}
         # find_package(LLVM) needs their development files.
         - libxml2-devel
         - zlib
@@ -537,7 +547,7 @@ outputs:
         - python
         # Later versions break upstream's tests.
         - nanobind >=2.9,<2.13
-        - libllvm${{ major }} ==${{ version }}
+        - libllvm${{ major }} ${{ llvm }}
         - ${{ pin_subpackage("mlir", exact=True) }}
         - ${{ pin_subpackage("libmlir" ~ major, exact=True) }}
         - ${{ pin_subpackage("libmlir-execution-engine" ~ major, exact=True) }}
@@ -546,14 +556,14 @@ outputs:
         - python
         - numpy
         - pyyaml
-        - ${{ pin_compatible("libllvm" ~ major, upper_bound="x.x") }}
+        - libllvm${{ major }} ${{ llvm }}
         - ${{ pin_subpackage("libmlir-runtime" ~ major, exact=True) }}
         - ${{ pin_subpackage("libmlir" ~ major, exact=True) }}
         - ${{ pin_subpackage("libmlir-execution-engine" ~ major, exact=True) }}
         - ${{ pin_subpackage("libmlir-c" ~ major, exact=True) }}
         # llvm-symbolizer, for the stack after a failed assertion.
         - if: assertions
-          then: llvm-tools ${{ major }}.*
+          then: llvm-tools ${{ llvm }}
       run_constraints:
         - mlir ==${{ version }} ${{ build_string }}
         # conda-forge's has the same files.

@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# shellcheck disable=SC2153,SC2154 # rattler-build sets the variables read here
+# shellcheck disable=SC2034,SC2153,SC2154 # rattler-build sets the variables read here, and other scripts read ours
 # Sourced by the scripts that compile: flags, ccache, `cmake_args` and `install_args`.
 
 # No debug information is built, and these flags name the package being built,

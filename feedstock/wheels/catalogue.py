@@ -32,12 +32,12 @@ class Wheel:
 
 def version(recipe: Recipe) -> str:
     """PyPI accepts no version with a `+`, so nothing there can satisfy an exact pin."""
-    return f"{recipe.version}+split.{recipe.context['build_number']}"
+    return f"{recipe.version}+split.{recipe.entry.build_number}"
 
 
 def plan(recipe: Recipe, packages: Iterable[Path]) -> list[Wheel]:
     """The wheels for one build's packages, the slowest to make first."""
-    ours, major, files = version(recipe), recipe.version.partition(".")[0], sorted(packages)
+    ours, major, files = version(recipe), recipe.major, sorted(packages)
 
     def named(*names: str) -> tuple[Path, ...]:
         found = {file: name for file in files if (name := file.stem.rsplit("-", 2)[0]) in names}

@@ -38,7 +38,8 @@ def _add_python(toolbox: Toolbox, site: Path, tree: Path) -> None:
             if file.suffix == ".so":
                 linking.forwarder(toolbox, tree / name, sealed_name(file.readlink().name))
         elif file.suffix == ".so":
-            add_binary(file, (tree / name).parent)
+            # A sealed module seeks every library in mlir/lib, those of the bindings too.
+            add_binary(file, tree / "mlir/lib" if file.name.startswith("lib") else (tree / name).parent)
         else:
             shutil.copyfile(file, tree / name)
 

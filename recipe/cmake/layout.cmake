@@ -4,6 +4,9 @@
 set(FEEDSTOCK_RUNTIME_LIBRARIES
   mlir_float16_utils mlir_c_runner_utils mlir_runner_utils mlir_async_runtime
   mlir_arm_sme_abi_stubs mlir_arm_runner_utils)
+if("$ENV{MLIR_VERSION}" VERSION_GREATER_EQUAL 22)
+  list(APPEND FEEDSTOCK_RUNTIME_LIBRARIES mlir_apfloat_wrappers)
+endif()
 
 # Replaces what `target` links. Archives are named by file, which leaves out
 # their own dependencies: those would bring a static LLVMSupport or MLIR back.
@@ -47,14 +50,25 @@ endfunction()
 # The runtime libraries take the few LLVMSupport objects that they use (a thread
 # pool, no option registry) privately, so compiled code never loads libLLVM.
 function(_feedstock_link_runtime)
-  _feedstock_relink(mlir_float16_utils)
-  _feedstock_relink(mlir_c_runner_utils MLIRSparseTensorRuntime mlir_float16_utils)
-  _feedstock_relink(mlir_runner_utils mlir_float16_utils)
-  _feedstock_relink(mlir_async_runtime)
-  _feedstock_relink(mlir_arm_sme_abi_stubs)
-  _feedstock_relink(mlir_arm_runner_utils)
+  foreach(target IN LISTS FEEDSTOCK_RUNTIME_LIBRARIES)
+    _feedstock_relink(${target})
+    set_property(TARGET ${target} PROPERTY INTERFACE_LINK_LIBRARIES "")
+  endforeach()
+  set(arithmetic mlir_float16_utils)
+  if(TARGET mlir_apfloat_wrappers)
+    list(APPEND arithmetic mlir_apfloat_wrappers)
+    # They call none of it, but whoever loads one of them expects it to come along.
+    if(NOT APPLE)
+      foreach(target mlir_c_runner_utils mlir_runner_utils)
+        target_link_options(${target} PRIVATE
+          "LINKER:--push-state,--no-as-needed,$<TARGET_FILE:mlir_apfloat_wrappers>,--pop-state")
+      endforeach()
+    endif()
+  endif()
+  _feedstock_relink(mlir_c_runner_utils MLIRSparseTensorRuntime ${arithmetic})
+  _feedstock_relink(mlir_runner_utils ${arithmetic})
   set_property(TARGET MLIRSparseTensorRuntime PROPERTY INTERFACE_LINK_LIBRARIES mlir_float16_utils)
-  set_property(TARGET mlir_c_runner_utils mlir_runner_utils PROPERTY INTERFACE_LINK_LIBRARIES mlir_float16_utils)
+  set_property(TARGET mlir_c_runner_utils mlir_runner_utils PROPERTY INTERFACE_LINK_LIBRARIES ${arithmetic})
   foreach(target IN LISTS FEEDSTOCK_RUNTIME_LIBRARIES)
     foreach(archive LLVMSupport LLVMDemangle)
       if(APPLE)
@@ -65,8 +79,6 @@ function(_feedstock_link_runtime)
       endif()
     endforeach()
   endforeach()
-  set_property(TARGET mlir_float16_utils mlir_async_runtime mlir_arm_sme_abi_stubs mlir_arm_runner_utils
-    PROPERTY INTERFACE_LINK_LIBRARIES "")
 endfunction()
 
 # Every tool but mlir-tblgen loads the shared libraries. libLLVM leaves out

@@ -16,9 +16,9 @@ set(FEEDSTOCK_TIERS
   "^lib/(Analysis|ExecutionEngine|TableGen|Tools/mlir-tblgen)/ => fast"
   "^lib/CAPI/ => fast"
   "^tools/mlir-tblgen/ => fast"
-  "^(tools|lib/(Tools|Query|Reducer|Debug))/ => tiny"
+  "^(tools|lib/(Tools|Query|Reducer|Remark|Debug))/ => tiny"
   "TransformOps|AMDGPU|AMX|Arm(Neon|SME|SVE)|EmitC|Target/Cpp|GPU|IRDL => tiny"
-  "MPI|Mesh|NVVM|OpenACC|OpenMP|Quant|ROCDL|SMT|SPIRV|Shape|Transform/|VCIX|X86Vector|XeVM => tiny"
+  "MPI|Mesh|NVVM|OpenACC|OpenMP|Quant|ROCDL|SMT|SPIRV|Shape|Shard(/|To)|Transform/|VCIX|Wasm|X86Vector|XeVM => tiny"
   ". => small")
 
 function(feedstock_tier out target)

@@ -18,6 +18,7 @@ choose(MLIR_INCLUDE_DOCS OFF)
 choose(MLIR_ENABLE_BINDINGS_PYTHON ON)
 choose(MLIR_DISABLE_CONFIGURE_PYTHON_DEV_PACKAGES ON)
 choose(MLIR_BINDINGS_PYTHON_SOURCES_ONLY ON)
+choose(MLIR_PYTHON_STUBGEN_ENABLED OFF)
 
 # The result must not depend on a toolkit that the build machine happens to have.
 choose(CMAKE_DISABLE_FIND_PACKAGE_CUDAToolkit ON)

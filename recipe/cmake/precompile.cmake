@@ -10,7 +10,7 @@ set(FEEDSTOCK_HEADERS
   "^lib/CAPI/ => dialects"
   "^lib/Dialect/(Tensor/IR|(Arith|ControlFlow|Func|MemRef|SCF)/IR|Utils)/ => core"
   "^lib/Conversion/LLVMCommon/ => core"
-  "SPIRV|SPV|^tools/mlir-(opt|lsp-server|query|reduce|rewrite)/ => spirv"
+  "SPIRV|SPV|^lib/MLIRRegisterAll|^tools/mlir-(opt|lsp-server|query|reduce|rewrite)/ => spirv"
   "^lib/(Dialect|Conversion|Target)/ => dialects"
   ". => core")
 

@@ -6,6 +6,8 @@ function(_feedstock_extend file)
   file(READ "${file}" text)
   # These would hide the user's choice of a generator. MLIRSharedLayout.cmake has the defaults.
   string(REGEX REPLACE "\nset\\(MLIR_[A-Z_]+_EXE [^\n]*" "" text "${text}")
+  # Any LLVM of the same minor version will do.
+  string(REPLACE "(LLVM \${LLVM_VERSION} EXACT" "(LLVM ${LLVM_VERSION_MAJOR}.${LLVM_VERSION_MINOR}" text "${text}")
   foreach(name IN LISTS ARGN)
     string(APPEND text "\ninclude(\"\${CMAKE_CURRENT_LIST_DIR}/${name}.cmake\")\n")
     install(FILES "${FEEDSTOCK_DIR}/package/${name}.cmake" DESTINATION lib/cmake/mlir COMPONENT feedstock)
@@ -41,9 +43,13 @@ function(feedstock_ship)
   endif()
   _feedstock_extend("${CMAKE_BINARY_DIR}/cmake/modules/CMakeFiles/MLIRConfig.cmake" ${additions})
   _feedstock_extend("${CMAKE_SOURCE_DIR}/cmake/modules/MLIRDetectPythonEnv.cmake" MLIROptionalPython)
+  # Upstream's build would give LLVM's version, which may be of another release.
+  set(PACKAGE_VERSION "$ENV{MLIR_VERSION}")
+  string(REGEX MATCH "[0-9]+$" LLVM_VERSION_PATCH "${PACKAGE_VERSION}")
+  configure_file(cmake/modules/MLIRConfigVersion.cmake.in feedstock/MLIRConfigVersion.cmake @ONLY)
   install(FILES
     "${CMAKE_BINARY_DIR}/feedstock/MLIRTargets.cmake"
-    "${CMAKE_BINARY_DIR}/cmake/modules/CMakeFiles/MLIRConfigVersion.cmake"
+    "${CMAKE_BINARY_DIR}/feedstock/MLIRConfigVersion.cmake"
     DESTINATION lib/cmake/mlir COMPONENT feedstock)
   install(DIRECTORY cmake/modules/ DESTINATION lib/cmake/mlir COMPONENT feedstock
     FILES_MATCHING REGEX "/(AddMLIR.*|IRDLToCpp)\\.cmake$")

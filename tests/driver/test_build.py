@@ -68,6 +68,27 @@ def test_a_second_clone_reuses_everything(build, toy, cache, tmp_path):
     assert (package.stat().st_mtime_ns, compiles(cache)) == (written, 1)
 
 
+@pytest.mark.slow
+def test_switching_variants_keeps_the_work_of_each(toy, checkout, cache, tmp_path, capsys):
+    edit(toy / "recipe.yaml", "split_0", "${{ mlir_build }}_0")
+    config, target = configs.choose(ROOT, None, None), tmp_path / "channel"
+    tarball = source.obtain(Recipe(toy), checkout, cache.sources)
+
+    def build_each():
+        for recipe in (Recipe(toy), Recipe(toy, assertions=True), Recipe(toy, wanted="2")):
+            own = replace(cache, variant=recipe.variant)
+            made = Build(recipe, config, config.pythons(None), tarball, own, Progress(own.log))
+            channel.publish(made.run(), target, PLATFORM)
+        return re.findall(r"Packaged toy-(.*)", capsys.readouterr().out)
+
+    assert build_each() == ["1.2.3-release_0", "1.2.3-assertions_0", "2.0.0-release_0"]
+    assert (build_each(), compiles(cache), len(channel.packages(target))) == ([], 1, 3)
+    for folder, redone in (("2", "2.0.0-release_0"), ("assertions", "1.2.3-assertions_0")):
+        (toy / "patches" / folder).mkdir()
+        (toy / "patches" / folder / "new.patch").touch()
+        assert build_each() == [redone]
+
+
 def test_a_failed_test_fails_every_run_until_it_is_fixed(build, toy, cache):
     edit(toy / "recipe.yaml", "grep script", "grep absent")
     for _ in range(2):

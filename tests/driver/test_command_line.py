@@ -8,6 +8,7 @@ import pytest
 from feedstock import configs
 from feedstock.cache import Cache
 from feedstock.errors import Failure
+from feedstock.recipe import Recipe
 from support import ROOT, run
 
 NATIVE = configs.native_platform()
@@ -26,6 +27,7 @@ def driver(cache_home, *arguments):
         *(([name], f"{other} cannot be built on {NATIVE}") for name, other in PLATFORMS.items() if other != NATIVE),
         (["--python", "3.9"], "Python '3.9' is not supported. Choose from 3.10, 3.11, 3.12, 3.13, 3.14, or all"),
         (["--source", "absent.tar.xz"], "absent.tar.xz does not exist"),
+        (["--assertions", "--wheels"], "are for the release build only"),
         (["--all"], "--all needs --test"),
         (["--output-id", "mlir"], "--output-id needs --debug"),
     ],
@@ -92,3 +94,14 @@ def test_choosing_pythons():
     assert config.pythons(None) == {"3.12": "3.12.* *_cpython"}
     assert list(config.pythons(["3.14", "3.10", "3.14"])) == ["3.10", "3.14"]
     assert list(config.pythons(["all"])) == ["3.10", "3.11", "3.12", "3.13", "3.14"]
+
+
+@pytest.mark.parametrize(("wanted", "version"), [(None, "1.2.3"), ("2", "2.0.0"), ("2.0", "2.0.0"), ("1.2.3", "1.2.3")])
+def test_choosing_a_version(toy, wanted, version):
+    assert Recipe(toy, wanted=wanted).version == version
+
+
+@pytest.mark.parametrize("wanted", ["3", "", "1.2.30", "20"])
+def test_a_version_that_the_recipe_lacks(toy, wanted):
+    with pytest.raises(Failure, match=rf"no MLIR '{wanted}'\. Choose from 1 \(1\.2\.3\), 2 \(2\.0\.0\)"):
+        Recipe(toy, wanted=wanted).compile_digest()

@@ -24,7 +24,7 @@ def tarball(checkout, tmp_path):
 @pytest.fixture
 def recipe(toy, tarball):
     recipe, checksum = Recipe(toy), hashlib.sha256(tarball.read_bytes()).hexdigest()
-    recipe.context.update(upstream_url=tarball.as_uri(), upstream_sha256=checksum, debian_sha256=checksum)
+    recipe.context.update(upstream_url=tarball.as_uri(), entries=[f"1.2.3 0 {checksum} {checksum}"])
     return recipe
 
 
@@ -56,7 +56,7 @@ def test_no_source_in_reach(recipe, tarball, cache, monkeypatch):
 @pytest.mark.parametrize("given", [False, True])
 def test_wrong_checksum(recipe, tarball, cache, given):
     tarball.write_bytes(tarball.read_bytes() + b"\0")
-    with pytest.raises(Failure, match=f"but the recipe expects {recipe.context['upstream_sha256']}"):
+    with pytest.raises(Failure, match=f"but the recipe expects {recipe.entry.upstream_sha256}"):
         source.obtain(recipe, tarball if given else None, cache.sources)
 
 
@@ -69,7 +69,7 @@ def test_a_checkout_is_known_by_its_content(recipe, checkout, cache):
 
 
 def test_another_version_is_refused_by_name(recipe, checkout, tarball, cache):
-    recipe.context["version"] = "4.5.6"
+    recipe.context["entries"] = [recipe.context["entries"][0].replace("1.2.3", "4.5.6")]
     for given in (checkout, tarball.rename(tarball.with_name("mine.tar.xz"))):
         with pytest.raises(Failure, match=r"is LLVM 1\.2\.3, but the recipe builds 4\.5\.6"):
             source.obtain(recipe, given, cache.sources)
@@ -124,7 +124,7 @@ def test_a_plain_tarball_that_breaks_off_between_files(recipe, checkout, tmp_pat
 
 def test_what_build_100_kept_of_a_tarball_is_trusted_only_with_the_recipes_checksum(recipe, tarball, cache):
     kept = source.obtain(recipe, None, cache.sources)
-    assert (cache.sources / f"1.2.3-from-{recipe.context['upstream_sha256']}").resolve() == kept.file
+    assert (cache.sources / f"1.2.3-from-{recipe.entry.upstream_sha256}").resolve() == kept.file
     damaged = tarball.with_name("mine.tar.xz")
     damaged.write_bytes(tarball.read_bytes()[:-6])
     (cache.sources / f"1.2.3-from-{hashlib.sha256(damaged.read_bytes()).hexdigest()}").symlink_to(kept.file.name)

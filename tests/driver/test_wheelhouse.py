@@ -11,7 +11,7 @@ from feedstock import configs, options
 from feedstock.errors import Failure
 from feedstock.wheels import catalogue, request, wheelhouse
 from feedstock.wheels.store import Store
-from support import RECIPE, ROOT, run
+from support import DEFAULT, ROOT, run
 
 LINUX = configs.Config(ROOT / ".ci_support/linux_64_.yaml")
 
@@ -54,7 +54,7 @@ def test_a_bad_request_is_refused_before_any_work(tmp_path, more, message):
 
 def test_a_missing_package_is_named():
     with pytest.raises(Failure, match="the wheels need libmlir-c"):
-        catalogue.plan(RECIPE, [])
+        catalogue.plan(DEFAULT, [])
 
 
 def test_only_our_own_earlier_builds_leave_the_wheelhouse(tmp_path):
@@ -96,4 +96,4 @@ def test_the_cache_makes_again_only_what_is_damaged_or_unfinished(tmp_path):
 
 @pytest.mark.parametrize("file", ["docs/wheels.md", "examples/dialect/pyproject.toml"])
 def test_a_written_pin_follows_the_recipes_version_and_build_number(file):
-    assert set(re.findall(r"==([\d.]+\+split\.\d+)", (ROOT / file).read_text())) == {catalogue.version(RECIPE)}
+    assert set(re.findall(r"==([\d.]+\+split\.\d+)", (ROOT / file).read_text())) == {catalogue.version(DEFAULT)}

@@ -53,3 +53,14 @@ def test_a_changed_line_stops_by_the_patchs_name_and_changes_nothing(apply, line
     for done, files in (apply(changed), apply()):
         assert (done.returncode, files) == (1, {"first.txt": "old\n", "second.txt": changed})
         assert "error: 0001-one.patch does not match" in done.stderr
+
+
+def test_a_versions_part_follows_the_shared_part_of_its_number(tmp_path):
+    steps = ["0001-z.patch", "own/0001-a.patch", "0002-b.patch", "own/0002-b.patch"]
+    (tmp_path / "patches/own").mkdir(parents=True)
+    for number, name in enumerate(steps):
+        (tmp_path / "patches" / name).write_text(f"--- a/n\n+++ b/n\n@@ -1 +1 @@\n-{number}\n+{number + 1}\n")
+    (tmp_path / "n").write_text("0\n")
+    folders = (tmp_path / "patches" / name for name in ("", "own", "absent"))
+    run("bash", RECIPE.folder / "apply_patches.sh", *folders, cwd=tmp_path)
+    assert ((tmp_path / "n").read_text(), (tmp_path / "patches.applied").read_text().split()) == ("4\n", steps)

@@ -14,21 +14,25 @@ import yaml
 
 from feedstock.outputs import plan
 from feedstock.recipe import Recipe
-from support import MAJOR, RECIPE, ROOT, VERSION, run
+from support import DEFAULT as RECIPE
+from support import ROOT, run
 
+MAJOR, VERSION = RECIPE.major, RECIPE.version
 CONFIGS = sorted((ROOT / ".ci_support").glob("*.yaml"))
 TEXT = (RECIPE.folder / "recipe.yaml").read_text()
 
 
-def render_whole(folder, config=ROOT / ".ci_support/linux_64_.yaml"):
-    (target,) = yaml.safe_load(config.read_text())["target_platform"]
+def render_whole(folder, config=ROOT / ".ci_support/linux_64_.yaml", **variant):
+    keys = yaml.safe_load(config.read_text()) | {key: [value] for key, value in variant.items()}
+    (target,), config = keys["target_platform"], folder.with_name("variant.yaml")
+    config.write_text(yaml.safe_dump(keys))
     platforms = "--target-platform", target, "--build-platform", target
     done = run("rattler-build", "build", "--render-only", "-r", folder, "-m", config, *platforms, cwd=folder.parent)
     return json.loads(done.stdout)
 
 
-def render(*arguments):
-    return [output["recipe"] for output in render_whole(*arguments)]
+def render(*arguments, **variant):
+    return [output["recipe"] for output in render_whole(*arguments, **variant)]
 
 
 @pytest.fixture(scope="module")
@@ -49,7 +53,7 @@ def test_there_is_one_job_per_platform():
 def test_each_config_renders_every_python_and_the_rest_once(config, copy):
     outputs = render(copy, config)
     once = [f"libmlir{part}{MAJOR}" for part in ("", "-c", "-execution-engine", "-runtime")]
-    once += ["libmlir", "mlir", "mlir-tools", "mlir-linkcheck"]
+    once += ["libmlir", "mlir", "mlir-tools", "mlir-test-tools", "mlir-linkcheck"]
     if config.stem.startswith("linux"):
         once += [f"libmlir-{api}-runtime{MAJOR}" for api in ("cuda", "vulkan")]
     expected = once + 5 * ["mlir-python", "mlir-python-bindings"]
@@ -58,7 +62,7 @@ def test_each_config_renders_every_python_and_the_rest_once(config, copy):
 
 
 def test_every_package_has_the_build_number(rendered):
-    assert {item["recipe"]["build"].get("number") for item in rendered} == {int(RECIPE.context["build_number"])}
+    assert {item["recipe"]["build"].get("number") for item in rendered} == {int(RECIPE.entry.build_number)}
 
 
 def test_every_package_with_binaries_is_tested_alone(rendered):
@@ -121,36 +125,53 @@ def test_what_an_edit_to_the_recipe_makes_again(rendered, copy, old, new, packag
     assert redone(before, after) == (packages or redone([], before))
 
 
-def test_everything_follows_the_version(copy):
+def test_another_version_is_one_more_entry(copy):
     assert TEXT.count(VERSION) == 1
-    (copy / "recipe.yaml").write_text(TEXT.replace(VERSION, "22.1.0"))
-    outputs = render(copy)
+    (copy / "recipe.yaml").write_text(TEXT.replace("\n\n  # The variant", f"\n    - 29.1.0 177 {'a' * 64} b\n#", 1))
+    outputs = render(copy, mlir_major="29")
     # The build number starts again, so a file name without the version would recur.
-    assert all("22.1.0" in output["package"]["version"] + output["build"]["string"] for output in outputs)
-    assert "libmlir-c22" in {output["package"]["name"] for output in outputs}
-    text = json.dumps(outputs)
-    assert "llvm-project-22.1.0.src.tar.xz" in text
+    assert all("29.1.0" in output["package"]["version"] + output["build"]["string"] for output in outputs)
+    assert "libmlir-c29" in {output["package"]["name"] for output in outputs}
+    assert {output["build"]["number"] for output in outputs} == {177}
+    text = json.dumps([{**output, "context": None} for output in outputs])
+    assert all(words in text for words in ("llvm-project-29.1.0.src.tar.xz", "a" * 64, "llvmdev 29.1.*"))
     assert not re.findall(rf"{re.escape(VERSION)}|lib(?:llvm|mlir)[a-z-]*{MAJOR}", text)
 
 
+def test_each_package_of_the_assertions_build_is_held_to_its_marker(copy, rendered):
+    outputs = {output["package"]["name"]: output for output in render(copy, mlir_build="assertions")}
+    assert outputs.keys() == {"mlir-assertions", *(item["recipe"]["package"]["name"] for item in rendered)}
+
+    def needs(name):
+        pins = (spec for spec in outputs[name]["requirements"].get("run", ()) if "pin_subpackage" in str(spec))
+        return {name}.union(*(needs(pin["pin_subpackage"]["name"]) for pin in pins))
+
+    assert [name for name in outputs if "mlir-assertions" not in needs(name)] == ["mlir-linkcheck"]
+    for name, output in outputs.items():
+        assert output["build"]["variant"]["down_prioritize_variant"] == 1, name
+        assert "split_" not in output["build"]["string"], name
+
+
 def test_no_script_or_test_names_the_version():
-    files = (path for path in RECIPE.folder.rglob("*") if path.suffix in (".sh", ".cmake", ".in", ".py", ".txt"))
-    assert not [path for path in files if VERSION.rpartition(".")[0] in path.read_text()]
+    files = [path for path in RECIPE.folder.rglob("*") if path.suffix in (".sh", ".cmake", ".in", ".py", ".txt")]
+    for entry in RECIPE.entries:
+        assert not [path for path in files if entry.version.rpartition(".")[0] in path.read_text()]
 
 
 def test_every_patch_is_applied_and_explained():
-    patches = sorted((RECIPE.folder / "patches").iterdir())
-    assert patches == sorted((RECIPE.folder / "patches").glob("*.patch"))
+    folders = {"patches", "assertions", *(entry.version.partition(".")[0] for entry in RECIPE.entries)}
     manual = (ROOT / "docs/maintaining.md").read_text()
-    for path in patches:
+    for path in filter(Path.is_file, (RECIPE.folder / "patches").rglob("*")):
+        assert (path.suffix, path.parent.name in folders) == (".patch", True), path
         assert "\nUpstream: " in path.read_text().partition("diff --git")[0], path
         assert f"| {path.name[:4]} |" in manual, path
 
 
 def test_no_patch_changes_a_cpp_header():
     """Binaries built against stock headers must keep working."""
-    for path in (RECIPE.folder / "patches").iterdir():
-        assert "+++ b/mlir/include/mlir/" not in path.read_text(), path
+    patches = (RECIPE.folder / "patches").rglob("*.patch")
+    # This one keeps them working on the assertions build.
+    assert [path.name[:4] for path in patches if "+++ b/mlir/include/mlir/" in path.read_text()] == ["0101"]
 
 
 def test_linkcheck_has_one_version():
@@ -164,7 +185,7 @@ def test_a_file_needs_exactly_one_owner():
     files = [f"lib/{name}" for name in (*names, "libmlir_async_runtime.dylib")]
     assert check_owners.faults(recipe, files) == []
     assert check_owners.faults(recipe, ["bin/mlir-new"]) == ["bin/mlir-new is claimed by no package"]
-    recipe["outputs"][1]["build"]["files"]["include"].append("bin/*")
+    recipe["outputs"][2]["build"]["files"]["include"].append("bin/*")
     assert re.search(r"libmlir-runtime.* and mlir-tools", *check_owners.faults(recipe, ["bin/mlir-opt"]))
 
 
@@ -207,5 +228,6 @@ def test_a_stale_compile_is_refused_without_the_driver(copy, tmp_path):
     (tmp_path / "recorded").write_text(inputs_digest.digest(copy))
     command = sys.executable, copy / "inputs_digest.py", tmp_path / "recorded"
     run(*command)
+    assert run(*command, env={"MLIR_VERSION": VERSION}, check=False).returncode == 1
     (copy / "cmake/pch/core.h").write_text("")
     assert "Delete build_cache/" in run(*command, check=False).stderr

@@ -1,3 +1,4 @@
+#include "llvm/Config/llvm-config.h"
 #include "mlir-c/ExecutionEngine.h"
 #include "mlir-c/Pass.h"
 #include "mlir-c/RegisterEverything.h"
@@ -23,7 +24,11 @@ int main(void) {
       mlirLogicalResultIsFailure(mlirPassManagerRunOnOp(passes, mlirModuleGetOperation(module))))
     return 1;
 
+#if LLVM_VERSION_MAJOR >= 22
+  MlirExecutionEngine engine = mlirExecutionEngineCreate(module, 2, 0, NULL, false, /*enablePIC=*/false);
+#else
   MlirExecutionEngine engine = mlirExecutionEngineCreate(module, 2, 0, NULL, false);
+#endif
   int result = 0;
   void *arguments[] = {&result};
   if (mlirExecutionEngineIsNull(engine) ||

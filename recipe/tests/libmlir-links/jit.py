@@ -37,7 +37,8 @@ context = call("mlirContextCreate")
 call("mlirDialectHandleRegisterDialect", call("mlirGetDialectHandle__llvm__"), context)
 module = call("mlirModuleCreateParse", context, text(SOURCE))
 runtime = text(bytes(lib / f"libmlir_float16_utils{suffix}"))
-engine = call("mlirExecutionEngineCreate", module, 2, 1, ctypes.byref(runtime), False)
+# MLIR 21 has no use for the last argument.
+engine = call("mlirExecutionEngineCreate", module, 2, 1, ctypes.byref(runtime), False, False)
 assert engine
 result = ctypes.c_uint32()
 call("mlirExecutionEngineInvokePacked", engine, text(b"narrow"), ctypes.byref(ctypes.pointer(result)))

@@ -1,8 +1,7 @@
 context:
-  version: "1.2.3"
+  entries: [1.2.3 0 0 0, 2.0.0 0 0 0]
+  version: ${{ (entries[(mlir_major | int) - 1] | split(" "))[0] }}
   upstream_url: file:///nowhere/llvm-project-${{ version }}.src.tar.xz
-  upstream_sha256: "0"
-  debian_sha256: "0"
 
 recipe:
   name: toy-split

@@ -27,6 +27,12 @@ def body(op: ir.Operation) -> ir.Block:
     return op.regions[0].blocks[0]
 
 
+def attributes_of(op: ir.Operation) -> dict[str, ir.Attribute]:
+    # Iterating gives pairs in MLIR 21, and names in 22.
+    pairs = (op.attributes[position] for position in range(len(op.attributes)))
+    return {named.name: named.attr for named in pairs}
+
+
 def definitions(module: ir.Module, *names: str) -> list[ir.Operation]:
     """The functions that have a body."""
     return [op for op in children(module.body) if op.name in names and len(op.regions[0].blocks)]
@@ -42,7 +48,7 @@ def callee(op: ir.Operation) -> str:
 
 
 def producer(value: ir.Value) -> ir.Operation | None:
-    return ir.OpResult(value).owner.operation if ir.OpResult.isinstance(value) else None
+    return None if isinstance(value.owner, ir.Block) else value.owner.operation
 
 
 def users(value: ir.Value) -> list[ir.Operation]:

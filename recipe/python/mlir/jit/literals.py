@@ -10,13 +10,22 @@ _MANY_ROWS = 4096
 _SHORT_ROW = 64
 
 
+def _is_resource(attribute: ir.Attribute) -> bool:
+    """The bindings do not give it its own class unasked."""
+    try:
+        ir.DenseResourceElementsAttr(attribute)
+    except ValueError:
+        return False
+    return True
+
+
 def flatten(module: ir.Module) -> None:
     """Code reaches a global through an untyped pointer, so only the global changes."""
     for op in children(module.body):
         if op.name != "llvm.mlir.global" or "value" not in op.attributes:
             continue
         value = op.attributes["value"]
-        if not (ir.DenseElementsAttr.isinstance(value) or ir.DenseResourceElementsAttr.isinstance(value)):
+        if not (isinstance(value, ir.DenseElementsAttr) or _is_resource(value)):
             continue
         shape, element = value.type.shape, value.type.element_type
         if math.prod(shape[:-1]) < _MANY_ROWS or shape[-1] >= _SHORT_ROW or not isinstance(element, ir.FloatType):

@@ -8,6 +8,7 @@ from typing import TypeAlias
 
 from mlir import ir
 
+from .editing import attributes_of
 from .errors import CompileError, explain
 
 Source: TypeAlias = "str | bytes | os.PathLike[str] | ir.Module"
@@ -38,8 +39,8 @@ def read(source: Source) -> tuple[ir.Module, str]:
 def copy(module: ir.Module) -> ir.Module:
     """In the same context, which may know dialects that a new one would not."""
     result = ir.Module.create(module.operation.location)
-    for named in module.operation.attributes:
-        result.operation.attributes[named.name] = named.attr
+    for name, attribute in attributes_of(module.operation).items():
+        result.operation.attributes[name] = attribute
     for op in module.body.operations:
         op.operation.clone(ir.InsertionPoint(result.body))
     return result

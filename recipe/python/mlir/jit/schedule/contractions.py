@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 from mlir import ir
 
-from ..editing import body, call, children, link, replace, walk
+from ..editing import attributes_of, body, call, children, link, replace, walk
 from ..structured import Structure, plain, reductions, structure
 from .kernels import PREFIX, Kernel, declaration, panel_width
 from .packing import Writer
@@ -122,8 +122,7 @@ def _on_tensors(module: ir.Module, op: ir.Operation, name: str) -> ir.Operation:
           return }}""",
     )
     *casts, store, _ = children(body(children(module.body)[-1]))
-    attributes = {named.name: named.attr for named in op.attributes}
-    where = ir.InsertionPoint(store)
+    attributes, where = attributes_of(op), ir.InsertionPoint(store)
     new = ir.Operation.create(op.name, tensors[2:], [view.result for view in casts], attributes, regions=1, ip=where)
     body(op).append_to(new.regions[0])
     store.operands[0] = new.result

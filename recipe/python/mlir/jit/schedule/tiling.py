@@ -4,6 +4,7 @@ import math
 
 from mlir import ir
 
+from .. import versions
 from ..editing import children, link, symbol
 from ..steps import Lowering, apply
 from . import host, prefetching
@@ -85,8 +86,8 @@ class _Script:
         return "%task"
 
     def cut(self, op: str, loop: int, size: int) -> str:
-        n = len(self.lines)
-        self.lines.append(f"%tile{n}, %loop{n} = transform.structured.fuse {op} {self.tiles({loop: size})}")
+        n, sizes = len(self.lines), f"{versions.fuse_keyword()}{self.tiles({loop: size})}"
+        self.lines.append(f"%tile{n}, %loop{n} = transform.structured.fuse {op} {sizes}")
         self.lines.append("  : (!op) -> (!op, !op)")
         return f"%tile{n}"
 

@@ -2,22 +2,35 @@
 # reconcile.sh DIST [RELEASE...]: keep each file name that those releases have published to one content.
 #
 # Two builds never give the same bytes. So if a release was made from this very recipe, its
-# archive takes the place of DIST's; any other use of a published name is refused.
+# archives take the place of DIST's; any other use of a published name is refused.
 # Its wheels do too, unless the code that makes them has changed: other wheels have other names.
 # Writes DIST/PUBLISHED, the checksum of every package and wheel so far, since `rolling` drops old ones.
 set -euo pipefail
 dist=$1
 shift
+# shellcheck source=.github/scripts/entry.sh
+source "$(dirname "$0")/entry.sh"
 
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 
-# checksums FOLDER: of the packages in its archive.
+# checksums FOLDER: of the packages in its archives.
 checksums() {
-  local unpacked
-  unpacked=$(mktemp -d "$scratch/XXXXXX")
-  tar -xf "$1/mlir-channel.tar" -C "$unpacked" --strip-components=1
-  (cd "$unpacked" && find . -name '*.conda' -printf '%P\n' | sort | xargs -r sha256sum)
+  local file unpacked
+  for file in "$1"/*.tar; do
+    unpacked=$(mktemp -d "$scratch/XXXXXX")
+    tar -xf "$file" -C "$unpacked" --strip-components=1
+    (cd "$unpacked" && find . -name '*.conda' -printf '%P\0' | xargs -0 -r sha256sum)
+  done | sort -k2 | uniq
+}
+
+# same_recipe RELEASE: other versions' patches do not count, nor the entries, which the files' names stand for.
+same_recipe() {
+  local other paths=(recipe .ci_support)
+  for other in "${majors[@]}"; do
+    [[ $other == "$major" ]] || paths+=(":(exclude)recipe/patches/$other")
+  done
+  git diff --quiet -I '^ +(- [0-9.]+ [0-9]+|[0-9a-f]{64})$' "refs/tags/$1" HEAD -- "${paths[@]}"
 }
 
 # wheels FOLDER: the checksums of its wheels.
@@ -39,14 +52,14 @@ for release in "$@"; do
     cat "$folder/PUBLISHED" >>"$scratch/published"
   fi
   wheels "$folder" >>"$scratch/published"
-  if [[ -f $folder/mlir-channel.tar ]]; then
+  if [[ -f $folder/$archive.tar ]]; then
     checksums "$folder" >"$scratch/theirs"
     cat "$scratch/theirs" >>"$scratch/published"
-    if [[ $(names "$scratch/theirs") == "$(names "$scratch/ours")" ]] &&
-      git diff --quiet "refs/tags/$release" HEAD -- recipe .ci_support &&
-      (cd "$folder" && sha256sum --check SHA256SUMS); then
+    mapfile -t lists < <(find "$folder" -name '*SHA256SUMS' ! -name 'WHEEL_*')
+    if [[ $(names "$scratch/theirs") == "$(names "$scratch/ours")" ]] && same_recipe "$release" &&
+      (cd "$folder" && sha256sum --check "${lists[@]}"); then
       echo "The recipe is that of $release, so its packages are published again unchanged."
-      cp "$folder/mlir-channel.tar" "$folder/SHA256SUMS" "$dist/"
+      cp "$folder"/*.tar "${lists[@]}" "$dist/"
       cp "$scratch/theirs" "$scratch/ours"
       if [[ -f $folder/WHEEL_SHA256SUMS && -f $dist/WHEEL_SHA256SUMS ]] &&
         git diff --quiet "refs/tags/$release" HEAD -- feedstock/wheels feedstock/tools.py examples/dialect/seal.py &&
@@ -65,7 +78,7 @@ wheels "$dist" >>"$scratch/ours"
 sort -u "$scratch/published" "$scratch/ours" >"$scratch/all"
 taken=$(names "$scratch/all" | sort | uniq -d | comm -12 - <(names "$scratch/ours" | sort))
 if [[ -n $taken ]]; then
-  echo "error: these were published with other content. Raise build_number in recipe/recipe.yaml." >&2
+  echo "error: these were published with other content. Raise the build number in recipe/recipe.yaml." >&2
   echo "$taken" >&2
   exit 1
 fi

@@ -19,6 +19,9 @@ jobs:
 
   verify:
     needs: build
+    strategy:
+      matrix:
+        major: ${{ fromJSON(needs.build.outputs.majors) }}
     runs-on: ubuntu-latest
     steps:
       - uses: actions/checkout@v6
@@ -26,7 +29,7 @@ jobs:
           persist-credentials: false
       - uses: actions/download-artifact@v8
         with:
-          name: channel
+          name: channel-${{ matrix.major }}
           path: dist
       # First, while the runner has nothing from conda.
       - run: .github/scripts/verify_wheels.sh dist
@@ -35,12 +38,15 @@ jobs:
         shell: bash -el {0}
 
   publish:
-    needs: verify
+    needs: [build, verify]
+    strategy:
+      matrix:
+        major: ${{ fromJSON(needs.build.outputs.majors) }}
     runs-on: ubuntu-latest
     permissions:
       contents: write
     # A tag and main may be pushed together, and each must see what the other has published.
-    concurrency: publish
+    concurrency: publish-${{ matrix.major }}
     steps:
       - uses: actions/checkout@v6
         with:
@@ -48,9 +54,10 @@ jobs:
           persist-credentials: false
       - uses: actions/download-artifact@v8
         with:
-          name: channel
+          name: channel-${{ matrix.major }}
           path: dist
       - run: .github/scripts/publish.sh dist
         env:
           GH_TOKEN: ${{ github.token }}
           GH_REPO: ${{ github.repository }}
+          MLIR_MAJOR: ${{ matrix.major }}

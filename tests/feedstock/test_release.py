@@ -1,5 +1,6 @@
 """The release workflow's scripts, with a stand-in for `gh`."""
 
+import json
 import os
 import re
 import shutil
@@ -9,13 +10,13 @@ import pytest
 import yaml
 
 from feedstock import tools
-from support import RECIPE, ROOT, VERSION, run
+from support import DEFAULT, ROOT, run
 
 MAIN = "refs/heads/main"
 
 
 class Repository:
-    """A clone with the real scripts and a recipe of two lines, and its releases as folders."""
+    """A clone with the real scripts and a recipe of two entries, and its releases as folders."""
 
     def __init__(self, root):
         self.root, self.clone, self.releases = root, root / "clone", root / "releases"
@@ -28,21 +29,25 @@ class Repository:
     def git(self, *arguments):
         return run("git", "-c", "user.name=t", "-c", "user.email=t@invalid", *arguments, cwd=self.clone).stdout.strip()
 
-    def build(self, content, number=7, comment="", wheel=None):
-        """Commits a recipe, and packs a channel whose one package holds `content`, as does the `wheel` of that name."""
-        recipe = f'context:\n  version: "1.2.3"\n  build_number: {number}\n# {comment}\n'
+    def build(self, content, number=7, comment="", wheel=None, more=(), other=100, major=""):
+        """Commits a recipe, and packs a channel whose packages hold `content`, as does the `wheel` of that name."""
+        recipe = f"context:\n  entries:\n    - 1.2.3 {number}\n    - 2.0.0 {other}\n# {comment}\n"
         (self.clone / "recipe/recipe.yaml").write_text(recipe)
         self.git("add", "--all")
         self.git("commit", "--allow-empty", "-m.")
         channel = self.root / f"channel-{content}"
         (channel / "noarch").mkdir(parents=True)
-        (channel / f"noarch/toy-1.2.3-split_{number}.conda").write_text(content)
+        names = f"toy-1.2.3-split_{number}.conda", *more
+        for name in names:
+            (channel / "noarch" / name).write_text(content)
+        (channel / "noarch/repodata.json").write_text(json.dumps({"packages.conda": dict.fromkeys(names)}))
         shutil.rmtree(self.root / "dist", ignore_errors=True)
         wheelhouse = self.root / f"wheelhouse-{content}"
         if wheel:
             wheelhouse.mkdir()
             (wheelhouse / wheel).write_text(content)
-        run(self.scripts / "pack.sh", channel, self.root / "dist", *([wheelhouse] if wheel else []))
+        folders = channel, self.root / "dist", *([wheelhouse] if wheel else [])
+        run(self.scripts / "pack.sh", *folders, env={"MLIR_MAJOR": major})
         return self
 
     def publish(self, ref=MAIN, check=True, **variables):
@@ -61,11 +66,20 @@ class Repository:
     def files(self):
         return {path: path.read_bytes() for path in self.releases.rglob("*") if path.is_file()}
 
+    def packages(self, release, name="mlir-channel", checksums="SHA256SUMS"):
+        assert run("sha256sum", "--check", checksums, cwd=self.releases / release).stdout == f"{name}.tar: OK\n"
+        with tarfile.open(self.releases / release / f"{name}.tar") as archive:
+            files = {
+                member.name.removeprefix(f"{name}/noarch/"): archive.extractfile(member).read().decode()
+                for member in archive
+                if member.isfile()
+            }
+        assert json.loads(files.pop("repodata.json"))["packages.conda"].keys() == files.keys()
+        return files
+
     def content(self, release):
-        run("sha256sum", "--check", "SHA256SUMS", cwd=self.releases / release)
-        with tarfile.open(self.releases / release / "mlir-channel.tar") as archive:
-            (package,) = (member for member in archive if member.isfile())
-            return archive.extractfile(package).read().decode()
+        (content,) = self.packages(release).values()
+        return content
 
     def wheels(self, release):
         run("sha256sum", "--check", "WHEEL_SHA256SUMS", cwd=self.releases / release)
@@ -108,7 +122,7 @@ def test_an_unchanged_recipe_keeps_its_published_bytes(repository, first, second
 def test_a_changed_recipe_needs_a_new_build_number(repository, first, second):
     repository.build("first").publish(first)
     said = repository.build("second", comment="changed").refused(second)
-    assert "Raise build_number in recipe/recipe.yaml.\nnoarch/toy-1.2.3-split_7.conda" in said
+    assert "Raise the build number in recipe/recipe.yaml.\nnoarch/toy-1.2.3-split_7.conda" in said
 
 
 def test_a_rolling_release_of_build_100_is_taken_over_and_its_names_stay_taken(repository):
@@ -117,7 +131,7 @@ def test_a_rolling_release_of_build_100_is_taken_over_and_its_names_stay_taken(r
     (old / ".target").write_text(repository.git("rev-parse", "HEAD"))
     repository.build("second", 8).publish()
     assert (repository.content("rolling"), (old / ".target").read_text()) == ("second", "main")
-    assert "Raise build_number" in repository.build("third", 7).refused()
+    assert "Raise the build number" in repository.build("third", 7).refused()
 
 
 def test_an_interrupted_upload_can_be_run_again(repository):
@@ -181,8 +195,42 @@ def test_the_wheels_are_built_then_run_before_conda_is_installed():
 
 
 def test_the_real_recipes_tag(repository):
-    shutil.copy(RECIPE.folder / "recipe.yaml", repository.build("first").clone / "recipe")
-    assert f" v{VERSION}-{RECIPE.context['build_number']}," in repository.refused("refs/heads/other")
+    shutil.copy(DEFAULT.folder / "recipe.yaml", repository.build("first").clone / "recipe")
+    assert f" v{DEFAULT.version}-{DEFAULT.entry.build_number}," in repository.refused("refs/heads/other")
+
+
+ASSERTIONS = "toy-1.2.3-assertions_7.conda", "mlir-assertions-1.2.3-assertions_7.conda"
+SECOND = "toy-2.0.0-split_100.conda", "check-1.1.0-py_2.0.0_100.conda"
+
+
+def test_each_variant_has_an_archive_of_its_own_whose_bytes_stay(repository):
+    for content in ("first", "again"):
+        repository.build(content, more=ASSERTIONS + SECOND).publish()
+    release = {"toy-1.2.3-split_7.conda": "first"}
+    assert repository.packages("rolling") == release
+    both = repository.packages("rolling", "mlir-channel-assertions", "ASSERTIONS_SHA256SUMS")
+    assert both == release | dict.fromkeys(ASSERTIONS, "first")
+
+    repository.build("second", more=ASSERTIONS + SECOND, major="2")
+    assert "has no mlir-channel.tar" in repository.refused()
+    for ref, name in ((MAIN, "rolling-2"), ("refs/tags/v2.0.0-100", "v2.0.0-100")):
+        repository.publish(ref, MLIR_MAJOR="2")
+        assert repository.packages(name, "mlir2-channel") == dict.fromkeys(SECOND, "second")
+    assert repository.packages("rolling") == release
+
+
+def test_a_change_to_another_version_needs_no_new_build_number(repository):
+    repository.build("first").publish()
+    for major in "21":
+        (repository.clone / f"recipe/patches/{major}").mkdir(parents=True)
+        (repository.clone / f"recipe/patches/{major}/new.patch").write_text("new")
+        done = repository.build(f"after {major}", other=101).publish(check=False)
+        assert (done.returncode, repository.content("rolling")) == (int(major == "1"), "first")
+
+
+@pytest.mark.parametrize(("ref", "majors"), [(MAIN, [21, 22]), ("refs/tags/v22.1.8-100", [22])])
+def test_the_workflows_build_every_version_or_a_tags(ref, majors):
+    assert json.loads(run(ROOT / ".github/scripts/majors.sh", env={"GITHUB_REF": ref}).stdout[7:]) == majors
 
 
 def test_every_action_runs_on_node_24():
@@ -209,4 +257,4 @@ def test_only_publishing_may_write_and_no_shell_line_takes_an_expression():
         for key, job in workflow["jobs"].items():
             writers += [(key, job["needs"])] if "permissions" in job else []
             assert not [step for step in job.get("steps", []) if "${{" in step.get("run", "")]
-    assert writers == [("publish", "verify")]
+    assert writers == [("publish", ["build", "verify"])]

@@ -4,7 +4,7 @@ import tarfile
 
 import pytest
 
-from support import CHANNEL, MAJOR, PLATFORM, Environment
+from support import CHANNEL, PLATFORM, Environment
 
 
 def pytest_addoption(parser):
@@ -37,7 +37,8 @@ def user(environment):
 @pytest.fixture(scope="session")
 def developer(environment):
     """What the author of a dialect has, with both compilers."""
-    compilers = f"gxx_{PLATFORM} 14.*", f"clangxx {MAJOR}.*", f"lld {MAJOR}.*", f"sysroot_{PLATFORM} 2.17.*"
+    # `clangxx` itself would have to be of llvmdev's very release.
+    compilers = f"gxx_{PLATFORM} 14.*", f"clangxx_impl_{PLATFORM} 21.*", "lld 21.*", f"sysroot_{PLATFORM} 2.17.*"
     return environment("developer", "mlir-python-bindings", "cmake", "ninja", "nanobind <2.13", "pybind11", *compilers)
 
 

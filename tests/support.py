@@ -8,6 +8,8 @@ import sys
 from dataclasses import dataclass
 from pathlib import Path
 
+import pytest
+
 from feedstock.cache import ROOT, Cache
 from feedstock.channel import address
 from feedstock.configs import native_platform
@@ -15,13 +17,22 @@ from feedstock.recipe import Recipe
 
 CHANNEL = address(ROOT / "build_artifacts", Cache.locate().channels)
 PLATFORM = native_platform()
-RECIPE = Recipe(ROOT / "recipe")
-VERSION = RECIPE.version
-MAJOR = VERSION.split(".")[0]
+DEFAULT = Recipe(ROOT / "recipe")
+# The variant under test.
+RECIPE = Recipe(DEFAULT.folder, os.environ.get("MLIR_TEST_BUILD") == "assertions", os.environ.get("MLIR_TEST_MAJOR"))
+VERSION, MAJOR = RECIPE.version, RECIPE.major
 SOVERSION = VERSION.rpartition(".")[0]
-BUILD = f"split_{RECIPE.context['build_number']}"
+OTHER_LLVM = "21" if MAJOR == "22" else "22"
+RELEASE_BUILD, ASSERTIONS_BUILD = (f"{kind}_{RECIPE.entry.build_number}" for kind in ("split", "assertions"))
+BUILD = ASSERTIONS_BUILD if RECIPE.assertions else RELEASE_BUILD
+RELEASE_ONLY = pytest.mark.skipif(RECIPE.assertions, reason="a test of the release build")
+ASSERTIONS_ONLY = pytest.mark.skipif(not RECIPE.assertions, reason="run ./build-locally.py --assertions --test")
+FROM_22 = pytest.mark.skipif(int(MAJOR) < 22, reason="run ./build-locally.py --mlir 22 --test")
 HARNESS = ROOT / "recipe/tests/mlir-python/harness.py"
 PROGRAMS = ROOT / "tests/channel/programs"
+CLANG = f"{os.uname().machine}-conda-linux-gnu-clang++"
+LINK = '-I"$CONDA_PREFIX/include" -L"$CONDA_PREFIX/lib" -Wl,-rpath,"$CONDA_PREFIX/lib" -lMLIR -lLLVM'
+_UNVERSIONED = ("libmlir", "mlir", "mlir-python", "mlir-python-bindings", "mlir-test-tools", "mlir-tools")
 
 
 def run(*command, check=True, env=None, timeout=1200, **options):
@@ -47,7 +58,11 @@ class Environment:
 
     @classmethod
     def create(cls, prefix, *specs, ours=True):
+        """The channel may hold other variants too, so ours are held to the one under test."""
         channel = ["--channel", CHANNEL] if ours else []
+        if ours:
+            specs = [f"{spec} =={VERSION}" if spec in _UNVERSIONED else spec for spec in specs]
+            specs += [f"mlir-assertions =={VERSION}"] * RECIPE.assertions
         run(sys.executable, "-m", "feedstock.environments", *channel, prefix, *specs, cwd=ROOT)
         return cls(prefix)
 

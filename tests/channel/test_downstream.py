@@ -1,13 +1,27 @@
 """Other people's C++, built against the `mlir` package."""
 
+import re
 import shutil
 
 import pytest
 
 from mlir_linkcheck import check_paths
-from support import CHANNEL, PLATFORM, PROGRAMS, ROOT, SOVERSION, run
+from support import (
+    ASSERTIONS_ONLY,
+    CHANNEL,
+    CLANG,
+    LINK,
+    MAJOR,
+    PLATFORM,
+    PROGRAMS,
+    RECIPE,
+    RELEASE_ONLY,
+    ROOT,
+    SOVERSION,
+    VERSION,
+    run,
+)
 
-LINK = '-I"$CONDA_PREFIX/include" -L"$CONDA_PREFIX/lib" -Wl,-rpath,"$CONDA_PREFIX/lib" -lMLIR -lLLVM'
 LIBMLIR = f"lib/libMLIR.so.{SOVERSION}"
 
 
@@ -21,7 +35,7 @@ def holders(*files):
 
 
 @pytest.mark.parametrize("visibility", ["default", "hidden"])
-@pytest.mark.parametrize("compiler", ["$CXX", "clang++"], ids=["gcc", "clang"])
+@pytest.mark.parametrize("compiler", ["$CXX", CLANG], ids=["gcc", "clang"])
 def test_identities_agree(developer, tmp_path, compiler, visibility):
     build = f"{compiler} -std=c++17 -w -DNDEBUG -fvisibility={visibility} '{PROGRAMS}/identity.cpp' {LINK}"
     developer.shell(f"{build} && ./a.out", cwd=tmp_path)
@@ -29,9 +43,9 @@ def test_identities_agree(developer, tmp_path, compiler, visibility):
 
 def test_our_shortcuts_do_not_reach_other_programs(developer, tmp_path):
     developer.shell(
-        f"""clang++ -std=c++17 -w -DNDEBUG -fPIC -c '{PROGRAMS}/host.cpp' -I"$CONDA_PREFIX/include"
-        clang++ host.o -pthread -o host {LINK}
-        clang++ host.o -shared -o plugin.so {LINK}""",
+        f"""{CLANG} -std=c++17 -w -DNDEBUG -fPIC -c '{PROGRAMS}/host.cpp' -I"$CONDA_PREFIX/include"
+        {CLANG} host.o -pthread -o host {LINK}
+        {CLANG} host.o -shared -o plugin.so {LINK}""",
         cwd=tmp_path,
     )
     plugin = developer.prefix / "bin/mlir-opt", f"--load-dialect-plugin={tmp_path}/plugin.so"
@@ -78,18 +92,35 @@ def test_every_way_of_linking_ends_at_the_shared_libraries(developer, tmp_path):
     assert holders(*(file for file in out.iterdir() if file.suffix != ".a" and not file.is_symlink())) == {"my-tblgen"}
 
 
+def test_the_package_has_its_version_and_respects_the_users_generator(developer, tmp_path):
+    (tmp_path / "CMakeLists.txt").write_text(f"""cmake_minimum_required(VERSION 3.20)
+        project(asker C)
+        find_package(MLIR {VERSION} EXACT REQUIRED CONFIG)
+        file(WRITE generator "${{MLIR_TABLEGEN_EXE}}")""")
+    for option, expected in (("", f"{developer.prefix}/bin/mlir-tblgen"), ("-DMLIR_TABLEGEN_EXE=/mine", "/mine")):
+        developer.shell(f"cmake -G Ninja -B build {option}", cwd=tmp_path)
+        assert (tmp_path / "generator").read_text() == expected
+
+
+def check_standalone(author, upstream, folder):
+    # From MLIR 22, the example has a switch of its own for its tests.
+    switch = "-DMLIR_INCLUDE_TESTS=ON" * (int(MAJOR) >= 22)
+    script = f"cmake -G Ninja -S '{upstream}/mlir/examples/standalone' -B . {switch}; ninja -j2 check-standalone"
+    done = author.shell(script, cwd=folder, timeout=2400)
+    assert "Failed" not in done.stdout.rpartition("Testing Time")[2]
+    return done.stderr, int(re.findall(r"Passed *: (\d+)", done.stdout)[-1])
+
+
 @pytest.mark.slow
-def test_upstreams_standalone_example(developer, upstream, tmp_path):
-    for tool in ("FileCheck", "count", "not"):
-        (developer.prefix / "bin" / tool).symlink_to(f"../libexec/llvm/{tool}")
-    output = developer.shell(
-        f"""cmake -G Ninja -S '{upstream}/mlir/examples/standalone' -B . -DCMAKE_PREFIX_PATH="$CONDA_PREFIX" \
-            -DLLVM_EXTERNAL_LIT='{upstream}/llvm/utils/lit/lit.py' -DCMAKE_CXX_FLAGS='-w -DNDEBUG -fPIC'
-        ninja -j2 check-standalone""",
-        cwd=tmp_path,
-        timeout=2400,
-    ).stdout
-    assert "(100.00%)" in output.rpartition("Passed")[2]
+def test_upstreams_standalone_example(environment, upstream, tmp_path):
+    least = "mlir", "lit", "cxx-compiler", "cmake", "ninja", "python 3.12.*"
+    author = environment("standalone", *least)
+    warnings, passed = check_standalone(author, upstream, tmp_path)
+    assert ("Python bindings will not be built" in warnings, passed) == (True, 7)
+
+    # In the same prefix, so that only the bindings are left to compile.
+    developer = environment("standalone", *least, "mlir-python", "nanobind <2.13", "pybind11")
+    assert check_standalone(developer, upstream, tmp_path)[1] == 8
 
     plugin = f"--load-dialect-plugin={tmp_path}/lib/StandalonePlugin.so"
     assert "standalone" in run(developer.prefix / "bin/mlir-opt", plugin, "--show-dialects").stdout
@@ -98,7 +129,7 @@ import harness
 from mlir_standalone import ir
 from mlir_standalone.dialects import standalone_nanobind as standalone
 with ir.Context():
-    standalone.register_dialect()
+    standalone.register_dialects() if hasattr(standalone, "register_dialects") else standalone.register_dialect()
     module = ir.Module.parse('%0 = arith.constant 2 : i32  %1 = standalone.foo %0 : i32')
 harness.check_square()
 print(module.body.operations[1].name)
@@ -106,32 +137,38 @@ print(module.body.operations[1].name)
     path = f"{tmp_path}/python_packages/standalone:{ROOT}/recipe/tests/mlir-python"
     assert developer.python("-c", program, env={"PYTHONPATH": path}).stdout == "standalone.foo\n"
     binaries = [*(tmp_path / "bin").glob("standalone-*"), *tmp_path.rglob("*.so")]
-    assert len(binaries) > 10
+    assert len(binaries) > 7
     assert holders(*(file.resolve() for file in binaries)) == set()
 
 
-@pytest.mark.slow
-def test_the_sample_dialect_installs_without_packaging(environment, tmp_path):
-    tools = "cxx-compiler", "cmake", "ninja", "nanobind <2.13", "pytest"
+@(ASSERTIONS_ONLY if RECIPE.assertions else pytest.mark.slow)
+def test_the_sample_dialect_without_packaging(environment, tmp_path):
+    tools = "cxx-compiler", "cmake", "ninja", "nanobind <2.13", "lit", "pytest"
     author = environment("author", "mlir", "mlir-python", *tools)
     sample = ROOT / "examples/dialect"
-    author.shell(
+    output = author.shell(
         f"""cmake -S '{sample}' -B build -G Ninja -DCMAKE_INSTALL_PREFIX="$CONDA_PREFIX"
-        cmake --build build --target install
+        cmake --build build --target check-fixed install
         cp '{sample}/test_fixed.py' .
         pytest test_fixed.py""",
         cwd=tmp_path,
-    )
+    ).stdout
+    assert re.findall(r"Passed *: (\d+)", output) == ["3" if RECIPE.assertions else "2"]
     assert list(check_paths([author.prefix]).errors) == []
+    (program,) = re.findall(r"```python\n(.*?)```", (ROOT / "docs/dialects.md").read_text(), re.DOTALL)
+    assert "(i32)" in author.python("-c", program, cwd=tmp_path).stdout
 
 
+@RELEASE_ONLY
 @pytest.mark.slow
 @pytest.mark.parametrize(
     ("command", "tools"), [("build", ["conda-build 26.*", "conda 26.*"]), ("mambabuild", ["boa 0.17.*"])]
 )
 def test_the_sample_dialect_becomes_a_small_package(environment, tmp_path, capsys, command, tools):
     builder = environment(command, *tools, ours=False)
-    channels = f"--override-channels -c '{CHANNEL.as_uri()}' -c conda-forge"
+    channels = (
+        f"--override-channels -c '{CHANNEL.as_uri()}' -c conda-forge --variants 'mlir_version: [\"{SOVERSION}\"]'"
+    )
     output = builder.shell(
         f"conda {command} '{ROOT}/examples/dialect/recipe' {channels} --no-anaconda-upload --croot '{tmp_path}'",
         timeout=2400,

@@ -7,7 +7,7 @@ import re
 import lief
 import pytest
 
-from support import SOVERSION, run
+from support import RELEASE_ONLY, SOVERSION, run
 
 
 @pytest.fixture(scope="module")
@@ -26,6 +26,7 @@ def test_exported_functions_have_addresses_of_their_own(library):
     assert [group for group in names.values() if len(group) > 1][:5] == []
 
 
+@RELEASE_ONLY
 def test_internal_functions_have_names(library):
     symbols = lzma.decompress(bytes(library.get_section(".gnu_debugdata").content))
     assert b"_GLOBAL__N_115OperationParser" in symbols

@@ -13,7 +13,7 @@ EXPECTED = "1 2 3 15 27 39 \nsizes do not fit 'linalg.matmul\n3 0 3 0, 3 1 42\n"
 )
 def test_a_program_needs_only_the_runtime_package(user, developer, environment, tmp_path, language, threads, extras):
     runtime = environment(f"jit-runtime-{threads}", f"libmlir-runtime{MAJOR}", *extras)
-    ours = {name for name in runtime.packages() if "mlir" in name or "llvm" in name}
+    ours = {name for name in runtime.packages() if "mlir" in name or "llvm" in name} - {"mlir-assertions"}
     assert ours == {f"libmlir-runtime{MAJOR}", *extras}
     user.python(PROGRAMS / "jit/export.py", threads, cwd=tmp_path)
     libraries = f"-l:libmlir_async_runtime.so.{SOVERSION}" + " -lomp" * bool(extras)

@@ -3,7 +3,7 @@
 import pytest
 
 from mlir_linkcheck import check_paths
-from support import PROGRAMS, SOVERSION
+from support import OTHER_LLVM, PROGRAMS, SOVERSION
 
 LOAD_FIRST = (
     "import ctypes, sys; ctypes.CDLL(sys.argv[1], getattr(ctypes, sys.argv[2])); import harness; harness.check_square()"
@@ -12,7 +12,8 @@ LOAD_FIRST = (
 
 @pytest.fixture(scope="module")
 def foreign(environment):
-    return environment("foreign", "libllvm19", "libllvm22", "libclang13 22.*", "libmlir19", ours=False).prefix / "lib"
+    specs = "libllvm19", f"libllvm{OTHER_LLVM}", f"libclang13 {OTHER_LLVM}.*", "libmlir19"
+    return environment("foreign", *specs, ours=False).prefix / "lib"
 
 
 @pytest.fixture(scope="module")
@@ -36,8 +37,8 @@ def refusal(user, library, scope):
     ("name", "culprit"),
     [
         ("libLLVM.so.19.1",) * 2,
-        ("libLLVM.so.22.1",) * 2,
-        ("libclang.so.13", "libLLVM.so.22.1"),
+        (f"libLLVM.so.{OTHER_LLVM}.1",) * 2,
+        ("libclang.so.13", f"libLLVM.so.{OTHER_LLVM}.1"),
         ("libMLIR.so.19.1", "libLLVM.so.19.1"),
     ],
 )

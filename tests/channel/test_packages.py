@@ -8,9 +8,10 @@ import pytest
 from conda_package_streaming.package_streaming import stream_conda_info
 
 from mlir_linkcheck import check_paths
-from support import BUILD, CHANNEL, MAJOR, PLATFORM, SOVERSION, VERSION
+from support import BUILD, CHANNEL, MAJOR, PLATFORM, RECIPE, SOVERSION, VERSION
 
 LIBRARIES = ("MLIR", "MLIRExecutionEngineShared", "MLIR-C")
+MARKER = {"mlir-assertions"} if RECIPE.assertions else set()
 
 
 @pytest.fixture(scope="module")
@@ -22,7 +23,7 @@ def contents():
             member.name: tar.extractfile(member).read() for tar, member in stream_conda_info(file) if member.isfile()
         }
         packages[json.loads(info["info/index.json"])["name"]] = info
-    assert len(packages) == 11
+    assert (packages.pop("mlir-assertions", None) is not None, len(packages)) == (RECIPE.assertions, 12)
     return packages
 
 
@@ -88,11 +89,11 @@ def test_binaries_run_on_old_glibc(user):
 
 def test_the_runtime_needs_neither_mlir_nor_llvm(contents):
     index = json.loads(contents[f"libmlir-runtime{MAJOR}"]["info/index.json"])
-    assert not [spec for spec in index["depends"] if "mlir" in spec or "llvm" in spec]
+    assert {spec.split()[0] for spec in index["depends"] if "mlir" in spec or "llvm" in spec} == MARKER
 
 
 def test_the_gpu_runtimes_are_one_file_each_and_need_little(contents):
-    toolchain = {"__glibc", "libgcc", "libstdcxx"}
+    toolchain = {"__glibc", "libgcc", "libstdcxx", *MARKER}
     for api, driver in (("cuda", "__cuda"), ("vulkan", "libvulkan-loader")):
         info = contents[f"libmlir-{api}-runtime{MAJOR}"]
         files = [path for path in paths(info) if "conda/test-files" not in path]
@@ -110,6 +111,20 @@ def test_nothing_else_depends_on_a_gpu(contents):
 def test_run_exports_name_the_four_libraries(contents):
     for name in ("libmlir", "mlir"):
         exports = json.loads(contents[name]["info/run_exports.json"])["weak"]
-        assert sorted(spec.split()[0] for spec in exports) == sorted(
-            f"libmlir{part}{MAJOR}" for part in ("", "-c", "-execution-engine", "-runtime")
-        )
+        libraries = {f"libmlir{part}{MAJOR}" for part in ("", "-c", "-execution-engine", "-runtime")}
+        assert {spec.split()[0] for spec in exports} == libraries | (MARKER if name == "mlir" else set())
+
+
+def test_only_the_assertions_build_is_ranked_down(contents):
+    for name, info in contents.items():
+        assert bool(json.loads(info["info/index.json"]).get("track_features")) == RECIPE.assertions, name
+
+
+def test_the_test_tools_are_small_and_nobody_elses(contents, developer):
+    files = json.loads(contents["mlir-test-tools"]["info/paths.json"])["paths"]
+    assert sum(file["size_in_bytes"] for file in files) < 5e6
+    tools = {f"bin/{name}" for name in ("FileCheck", "not", "count", "split-file")}
+    assert tools <= set(paths(contents["mlir-test-tools"]))
+    installed = developer.packages()
+    assert {"llvmdev", "llvm-tools"} <= installed.keys()
+    assert [name for name, record in installed.items() if tools.intersection(record["files"])] == ["mlir-test-tools"]

@@ -11,7 +11,7 @@ import lief
 import pytest
 
 from mlir_linkcheck import cli
-from support import MAJOR, Environment, run
+from support import DEFAULT, Environment, run
 
 
 @pytest.fixture
@@ -40,7 +40,9 @@ def conda_forge(tmp_path_factory):
 @pytest.fixture(scope="session")
 def clang(conda_forge):
     """Builds `output`, for any system, from C++ text that includes nothing."""
-    compiler = conda_forge("clang", f"clang-{MAJOR}", f"lld {MAJOR}.*").prefix / f"bin/clang-{MAJOR}"
+    compiler = (
+        conda_forge("clang", f"clang-{DEFAULT.major}", f"lld {DEFAULT.major}.*").prefix / f"bin/clang-{DEFAULT.major}"
+    )
 
     def build(output, source, *flags):
         output.parent.mkdir(parents=True, exist_ok=True)

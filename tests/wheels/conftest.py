@@ -4,7 +4,7 @@ import sys
 
 import pytest
 
-from support import MAJOR, run
+from support import MAJOR, OTHER_LLVM, RECIPE, run
 from wheels.venvs import Venv, built, pin, tag_of
 
 
@@ -13,6 +13,8 @@ def system_python():
     """The Python that ran build-locally.py, or None if it has no wheel or cannot make a venv."""
     if sys.platform != "linux":
         pytest.skip("the wheels are for Linux only")
+    if RECIPE.assertions:
+        pytest.skip("the assertions build has no wheels")
     if not built("mlir_python"):
         pytest.fail("there are no wheels: run ./build-locally.py --test")
     python = os.environ.get("MLIR_TEST_PYTHON")
@@ -47,5 +49,5 @@ def pip_user(venv):
 def drivers(environment):
     """Other LLVMs and allocators, from conda-forge alone."""
     # Not its jemalloc, which lacks aligned_alloc and so crashes any program that calls that.
-    specs = "pocl-cpu 7.1.*", "libvulkan-loader", "libllvm22", f"libmlir{MAJOR}", "gperftools", "mimalloc"
+    specs = "pocl-cpu 7.1.*", "libvulkan-loader", f"libllvm{OTHER_LLVM}", f"libmlir{MAJOR}", "gperftools", "mimalloc"
     return environment("drivers", *specs, ours=False).prefix

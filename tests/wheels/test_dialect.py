@@ -4,8 +4,9 @@ import shutil
 
 import pytest
 
+from feedstock.wheels import catalogue
 from mlir_linkcheck import check_paths
-from support import ROOT, SOVERSION
+from support import DEFAULT, ROOT, SOVERSION
 from wheels.venvs import WHEEL_VERSION, tag_of
 
 pytestmark = pytest.mark.slow
@@ -16,6 +17,8 @@ def test_it_is_built_with_conda_and_runs_in_a_plain_venv(environment, base_pytho
     tools = "cxx-compiler", "cmake", "ninja", "nanobind <2.13", "pip", "scikit-build-core"
     author = environment("wheel-author", "mlir", python, *tools)
     sample = shutil.copytree(ROOT / "examples/dialect", tmp_path / "dialect")
+    project = sample / "pyproject.toml"
+    project.write_text(project.read_text().replace(catalogue.version(DEFAULT), WHEEL_VERSION))
     author.shell("pip wheel --no-build-isolation --no-deps --wheel-dir dist ./dialect", cwd=tmp_path)
     (wheel,) = tmp_path.glob("dist/mlir_fixed-*.whl")
     assert wheel.stat().st_size < 1_000_000

@@ -11,7 +11,7 @@ import pytest
 from feedstock import tools
 from feedstock.cache import Cache
 from feedstock.wheels.toolbox import Toolbox
-from support import CHANNEL, MAJOR, PLATFORM, RECIPE, ROOT, SOVERSION, VERSION, run
+from support import BUILD, CHANNEL, MAJOR, PLATFORM, RECIPE, ROOT, SOVERSION, VERSION, run
 from wheels.venvs import built
 
 pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("system_python")]
@@ -101,11 +101,15 @@ class Empty(cache.Cache):
     wheels = Path(sys.argv[1])
 
 empty = Empty(cache.Cache.locate().root)
-Maker(recipe.Recipe(Path("recipe")), sys.argv[2], empty, progress.Progress(empty.log)).run(map(Path, sys.argv[3:]))
+chosen = recipe.Recipe(Path("recipe"), wanted=sys.argv[2])
+Maker(chosen, sys.argv[3], empty, progress.Progress(empty.log)).run(map(Path, sys.argv[4:]))
 os._exit(0)
 """
-    current = CHANNEL.glob(f"*/*{VERSION}*_{RECIPE.context['build_number']}.conda")
-    run(sys.executable, "-c", program, tmp_path / "wheels", PLATFORM, *current, cwd=ROOT)
+    current = (
+        *CHANNEL.glob(f"*/*{VERSION}*{BUILD}.conda"),
+        *CHANNEL.glob(f"*/*_{VERSION}_{RECIPE.entry.build_number}.conda"),
+    )
+    run(sys.executable, "-c", program, tmp_path / "wheels", MAJOR, PLATFORM, *current, cwd=ROOT)
     again = {file.name: file for file in tmp_path.rglob("*.whl")}
     assert [wheel.name for wheel in built() if wheel.read_bytes() != again[wheel.name].read_bytes()] == []
 

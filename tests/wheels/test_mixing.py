@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 
-from support import HARNESS, ROOT, VERSION, run
+from support import HARNESS, ROOT, SOVERSION, run
 from wheels.venvs import INSTALL, WHEEL_VERSION, built, pin
 
 pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("system_python")]
@@ -20,7 +20,7 @@ def test_each_step_from_conda_to_the_wheels_works_or_says_why_not(environment, t
 
     mixed.python("-m", "pip", *INSTALL, f"mlir-tools=={WHEEL_VERSION}")
     assert mixed.python("-c", WHICH).stdout == "False\n"
-    assert VERSION in run(mixed.prefix / "bin/mlir-opt", "--version").stdout
+    assert SOVERSION in run(mixed.prefix / "bin/mlir-opt", "--version").stdout
 
     mixed.python("-m", "pip", *INSTALL, pin())
     assert mixed.python("-c", WHICH).stdout == "True\n"

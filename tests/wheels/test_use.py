@@ -11,7 +11,7 @@ from channel.lit_report import run_lit
 from channel.test_upstream import SUITES
 from feedstock.cache import WHEELHOUSE
 from mlir_linkcheck import check_paths
-from support import PLATFORM, PROGRAMS, ROOT, VERSION, run
+from support import MAJOR, PLATFORM, PROGRAMS, ROOT, SOVERSION, VERSION, run
 from wheels.venvs import INSTALL, WHEEL_VERSION, built, pin, tag_of
 
 pytestmark = pytest.mark.slow
@@ -36,7 +36,7 @@ def test_install_run_and_uninstall(venv, environment, tmp_path, installer):
     before = listing(user.prefix)
     user.run(*command, *INSTALL, pin("tools", "linkcheck", "openmp", "vulkan", "cuda"), env=variables)
     user.python(RUNTIMES, env={"PYTHONDONTWRITEBYTECODE": ""})
-    assert VERSION in user.run("mlir-opt", "--version", env={"PYTHONDONTWRITEBYTECODE": ""}).stdout
+    assert SOVERSION in user.run("mlir-opt", "--version", env={"PYTHONDONTWRITEBYTECODE": ""}).stdout
     names = sorted({wheel.name.partition("-")[0] for wheel in built()})
     user.run(*command, "uninstall", *yes, *names, env=variables)
     assert listing(user.prefix) == before
@@ -61,9 +61,9 @@ def test_the_release_workflows_check_passes_on_the_systems_python(system_python,
     for wheel in built():
         (tmp_path / "wheelhouse" / wheel.name).symlink_to(wheel)
     (tmp_path / "bin/python3").symlink_to(system_python)
-    run(ROOT / ".github/scripts/pack.sh", "channel", "dist", "wheelhouse", cwd=tmp_path)
+    run(ROOT / ".github/scripts/pack.sh", "channel", "dist", "wheelhouse", env={"MLIR_MAJOR": MAJOR}, cwd=tmp_path)
     path = {"PATH": f"{tmp_path}/bin:{os.defpath}"}
-    assert VERSION in run(ROOT / ".github/scripts/verify_wheels.sh", "dist", env=path, cwd=tmp_path).stdout
+    assert SOVERSION in run(ROOT / ".github/scripts/verify_wheels.sh", "dist", env=path, cwd=tmp_path).stdout
 
 
 def test_the_conda_packages_own_tests(pip_user, tmp_path):
@@ -95,7 +95,7 @@ def test_async_engines(pip_user, scenario):
 def test_upstreams_python_suite(venv, environment, upstream, tmp_path):
     user = venv("lit", "--no-compile", pin("tools"), "ml_dtypes")
     # lit's configuration expects a conda prefix: LLVM's test tools, and the runtime libraries in lib/.
-    helpers = environment("filecheck", f"llvmdev =={VERSION}", ours=False)
+    helpers = environment("filecheck", f"llvmdev {SOVERSION}.*", ours=False)
     (user.prefix / "libexec").symlink_to(helpers.prefix / "libexec")
     for library in user.mlir.glob("_mlir_libs/libmlir_*"):
         shutil.copy(library, user.prefix / "lib")

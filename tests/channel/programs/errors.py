@@ -54,7 +54,8 @@ def test_unresolved_symbols_in_a_constructor():
     }
     llvm.mlir.global_ctors ctors = [@start], priorities = [0 : i32], data = [#llvm.zero]"""
     with pytest.raises(RuntimeError, match="absent"):
-        harness.jit(source)
+        # MLIR 21 runs constructors, and so raises, as it makes the engine.
+        harness.jit(source).initialize()
 
 
 def test_a_module_that_is_not_lowered():

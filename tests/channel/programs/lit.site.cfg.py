@@ -1,6 +1,7 @@
 """Points upstream's lit configuration at an installed environment. -Dmlir-opt=PATH replaces that one tool."""
 
 # ruff: noqa: F821 - lit supplies `config` and `lit_config`.
+import glob
 import os
 import platform
 import re
@@ -29,6 +30,7 @@ config.llvm_shlib_ext = ".so"
 config.host_cc = f"{prefix}/bin/{machine}-conda-linux-gnu-gcc"
 config.python_executable = sys.executable
 config.enable_bindings_python = config.mlir_include_integration_tests = config.build_examples = True
+config.enable_assertions = bool(glob.glob(f"{prefix}/conda-meta/mlir-assertions-*"))
 # These compile for a GPU, but need none.
 config.run_nvptx_tests = config.run_rocm_tests = True
 

@@ -82,8 +82,12 @@ def test_a_constructor_uses_a_registered_symbol():
     assert notes == [1, 2]
 
 
-def test_a_constructor_that_lacks_nothing_runs_at_once(capfd):
+def test_a_constructor_that_lacks_nothing_runs_when_upstream_runs_it(capfd):
     engine = with_constructor(lifetime("call @putchar").replace(f"@note(i32) {C}", "@note(i32)"))
+    if hasattr(engine, "initialize"):  # From MLIR 22.
+        ctypes.CDLL(None).fflush(None)
+        assert capfd.readouterr().out == ""
+        engine.initialize()
     ctypes.CDLL(None).fflush(None)
     assert capfd.readouterr().out == "\1"
     del engine

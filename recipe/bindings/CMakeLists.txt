@@ -34,3 +34,18 @@ add_mlir_python_sources_target(headers
 
 # nanobind optimises for size, but building IR from Python runs in this module.
 target_compile_options(modules.extension._mlir.dso PRIVATE -O2)
+
+# From MLIR 22, most of that module is a library, which other extensions can use too.
+set(support modules.extension.MLIRPythonSupport-${MLIR_BINDINGS_PYTHON_NB_DOMAIN}.so)
+if(TARGET ${support})
+  foreach(target ${support} nanobind-${MLIR_BINDINGS_PYTHON_NB_DOMAIN})
+    target_compile_options(${target} PRIVATE -O2)
+    target_link_options(${target} PRIVATE "$<$<PLATFORM_ID:Linux>:LINKER:-Bsymbolic-functions>")
+  endforeach()
+
+  set(libs "${SITE_PACKAGES}/mlir/_mlir_libs")
+  configure_file(MLIRPythonConfig.cmake.in MLIRPythonConfig.cmake @ONLY)
+  install(FILES "${CMAKE_BINARY_DIR}/MLIRPythonConfig.cmake" DESTINATION "${libs}/cmake" COMPONENT modules)
+  # nanobind's library fits the headers of its own release alone.
+  install(DIRECTORY "${NB_DIR}/include/nanobind" DESTINATION "${libs}/include" COMPONENT modules)
+endif()

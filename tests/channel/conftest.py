@@ -6,13 +6,18 @@ from pathlib import Path
 
 import pytest
 
-from support import CHANNEL, MAJOR, RECIPE, ROOT, SOVERSION, run
+from support import CHANNEL, DEFAULT, MAJOR, RECIPE, ROOT, SOVERSION, run
 
 
 @pytest.fixture(scope="session")
 def stock(environment):
     """conda-forge's own newest MLIR of the same minor version, built with GCC."""
-    return environment("stock", f"mlir {SOVERSION}.*", f"libmlir{MAJOR}", ours=False)
+    try:
+        return environment("stock", f"mlir {SOVERSION}.*", f"libmlir{MAJOR}", ours=False)
+    except AssertionError as error:
+        if RECIPE.entry == DEFAULT.entry or "No candidates were found" not in str(error):
+            raise
+        pytest.skip(f"this mirror of conda-forge has no build of MLIR {SOVERSION} to compare with")
 
 
 @pytest.fixture(scope="session")

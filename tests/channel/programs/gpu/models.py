@@ -3,6 +3,7 @@
 import math
 import os
 import re
+from importlib.metadata import version
 from pathlib import Path
 
 import numpy as np
@@ -124,7 +125,7 @@ def test_booleans_indices_and_a_scalar(build):
 
 
 def test_a_quantised_rescale(build):
-    f = build("""
+    source = """
     func.func @f(%x: tensor<100xi32>) -> tensor<100xi8> {
       %multiplier = "tosa.const"() {values = dense<1431655765> : tensor<1xi32>} : () -> tensor<1xi32>
       %shift = "tosa.const"() {values = dense<35> : tensor<1xi8>} : () -> tensor<1xi8>
@@ -134,7 +135,11 @@ def test_a_quantised_rescale(build):
           per_channel = false, input_unsigned = false, output_unsigned = false}
           : (tensor<100xi32>, tensor<1xi32>, tensor<1xi8>, tensor<1xi32>, tensor<1xi8>) -> tensor<100xi8>
       return %y : tensor<100xi8>
-    }""").f
+    }"""
+    # From MLIR 22, the mode is a keyword.
+    f = build(
+        source if version("mlir-python").startswith("21.") else source.replace('"SINGLE_ROUND"', "SINGLE_ROUND")
+    ).f
     x = RANDOM.integers(-4000, 4000, 100)
     assert_array_equal(f(x.astype(np.int32)), np.clip(((x * 1431655765 + 2**34) >> 35) - 3, -128, 127))
 

@@ -12,10 +12,12 @@ from kit import same, sample
 from mlir.jit.__main__ import main
 
 SCALE = """func.func @scale(%x: tensor<?x2xf32>, %by: f32) -> tensor<?x2xf32> {
-  %y = linalg.map ins(%x : tensor<?x2xf32>) outs(%x : tensor<?x2xf32>) (%a: f32) {
+  %y = linalg.generic {indexing_maps = [affine_map<(i, j) -> (i, j)>], iterator_types = ["parallel", "parallel"]}
+      outs(%x : tensor<?x2xf32>) {
+  ^bb0(%a: f32):
     %b = arith.mulf %a, %by : f32
     linalg.yield %b : f32
-  }
+  } -> tensor<?x2xf32>
   return %y : tensor<?x2xf32>
 }"""
 OTHERS = """

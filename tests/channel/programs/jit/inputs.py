@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 import scipy.special
-from kit import check, function, same, sample
+from kit import MAJOR, check, function, same, sample
 from mlir import ir, jit
 
 DOUBLE = """func.func @double(%x: tensor<?xf32>) -> tensor<?xf32> {
@@ -161,11 +161,11 @@ def test_compound_linalg_ops():
 def test_complex():
     body = """
       %empty = tensor.empty() : !r
-      %r = linalg.map ins(%a : !a) outs(%empty : !r) (%z: complex<f64>) {
+      %r = linalg.map ins(%a : !a) outs(%empty : !r) (%z: complex<f64> OUTPUT) {
         %e = complex.exp %z : complex<f64>
         %q = complex.div %e, %z : complex<f64>
         linalg.yield %q : complex<f64>
-      }"""
+      }""".replace("OUTPUT", ", %unused: complex<f64>" * (MAJOR >= 22))
     z = sample("complex<f64>", 7)
     check(body, [z], np.exp(z) / z, tolerance=1e-12)
 

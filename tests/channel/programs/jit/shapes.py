@@ -5,7 +5,7 @@ import math
 import numpy as np
 import pytest
 import scipy.special
-from kit import check, function, same, sample, seeds, slow, type_of, windows
+from kit import MAJOR, check, function, same, sample, seeds, slow, type_of, windows
 from mlir import distribution, jit
 from mlir.jit.schedule import host, threads
 
@@ -73,11 +73,13 @@ PRODUCTS = {
 def test_matmul(trial):
     name = trial.choose("matmul", "matmul", *PRODUCTS)
     sizes = dict(zip("bmnk", trial.sizes(4, 150, 150, 150), strict=True))
-    a, b, c = (
-        sample(trial.element, *map(sizes.get, axes), seed=n)
-        for n, axes in enumerate(PRODUCTS[name].replace("->", ",").split(","))
-    )
+    operands = PRODUCTS[name].replace("->", ",").split(",")
+    a, b, c = (sample(trial.element, *map(sizes.get, axes), seed=n) for n, axes in enumerate(operands))
     expected = np.asarray(np.einsum(PRODUCTS[name], a, b) + c)
+    if MAJOR >= 22 and "_transpose" in name:  # those ops have given way to maps
+        loops = ", ".join("bmnk" if "batch" in name else "mnk")
+        maps = (f"affine_map<({loops}) -> ({', '.join(axes)})>" for axes in operands)
+        name = f"{name.partition('_transpose')[0]} indexing_maps = [{', '.join(maps)}]"
     trial.run(f"linalg.{name} OPERANDS RESULT", [a, b], c, expected, constant=True)
 
 

@@ -7,7 +7,7 @@ import mlir.dialects
 import numpy as np
 import pytest
 import scipy.special
-from kit import DTYPES, check, function, same, sample, slow, type_of, windows
+from kit import DTYPES, check, function, same, sample, slow, tosa_mode, type_of, windows
 from mlir import jit
 
 F, G = sample("f32", 2, 3, 19), sample("f32", 2, 1, 19)
@@ -70,7 +70,8 @@ PATCHES = windows(padded(IMAGE, 1, 1, 0, 1), (3, 2), (1, 2), (2, 1))
 SMALL, SMALL_FILTERS = sample("i8", 2, 8, 7, 3), sample("i8", 5, 3, 2, 3)
 VOLUME, CUBES = sample("f32", 1, 4, 5, 4, 3), sample("f32", 5, 2, 3, 2, 3)
 DEPTHWISE, TABLE, PLANES = sample("f32", 3, 2, 3, 2), sample("i8", 256), sample("f32", 2, 2, 4, 8)
-RESCALE = 'scale32 = true, rounding_mode = "SINGLE_ROUND", per_channel = false, input_unsigned = false'
+ROUNDING = f"rounding_mode = {tosa_mode('rounding_mode', 'SINGLE_ROUND')}"
+RESCALE = f"scale32 = true, {ROUNDING}, per_channel = false, input_unsigned = false"
 RESIZE = [IMAGE, Shape((2, 1, 2, 1)), Shape((0, 0)), Shape((0, 0))]
 
 # The op, with a remark if it has several cases: its operands, its attributes, and its results.
@@ -157,7 +158,11 @@ CASES = {
         windows(padded(IMAGE, 1, 1, 0, 1, -np.inf), (3, 2), (1, 2)).max((4, 5)),
     ),
     "maximum": ([np.where(P, np.nan, F), G], "", np.maximum(np.where(P, np.nan, F), G)),
-    "maximum ignoring NaN": ([np.where(P, np.nan, F), G], 'nan_mode = "IGNORE"', np.fmax(np.where(P, np.nan, F), G)),
+    "maximum ignoring NaN": (
+        [np.where(P, np.nan, F), G],
+        f"nan_mode = {tosa_mode('nan_mode', 'IGNORE')}",
+        np.fmax(np.where(P, np.nan, F), G),
+    ),
     "minimum": ([F, np.where(Q, np.nan, G)], "", np.minimum(F, np.where(Q, np.nan, G))),
     "mul": ([F, G, Constant("i8", 0)], "", F * G),
     "mul shifted": ([N, M, Constant("i8", 3)], "", (N * M + 4) >> 3),
@@ -181,8 +186,12 @@ CASES = {
         (((N * 9 + 2) >> 2) + 5).clip(-128, 127).astype(np.int8),
     ),
     "reshape": ([F, Shape((19, 6))], "", F.reshape(19, 6)),
-    "resize": (RESIZE, 'mode = "BILINEAR"', bilinear()),
-    "resize to the nearest": (RESIZE, 'mode = "NEAREST_NEIGHBOR"', IMAGE.repeat(2, 1).repeat(2, 2)[:, 1:, 1:]),
+    "resize": (RESIZE, f"mode = {tosa_mode('resize_mode', 'BILINEAR')}", bilinear()),
+    "resize to the nearest": (
+        RESIZE,
+        f"mode = {tosa_mode('resize_mode', 'NEAREST_NEIGHBOR')}",
+        IMAGE.repeat(2, 1).repeat(2, 2)[:, 1:, 1:],
+    ),
     "reverse": ([F], "axis = 2 : i32", F[..., ::-1]),
     "rfft2d": ([PLANES[0]], "", *parts(np.fft.rfft2(PLANES[0]))),
     "rsqrt": ([abs(F)], "", 1 / np.sqrt(abs(F))),
@@ -205,6 +214,10 @@ CASES = {
 # The ops in the tests that follow the table, and the one that stands for what TOSA does not define.
 OTHERS = {"apply_scale", "cond_if", "const_shape", "variable", "variable_read", "variable_write", "while_loop", "yield"}
 UNDEFINED = {"custom"}
+# MLIR 22 has these of TOSA 1.1's draft, and no lowering for them.
+DRAFT = {"cast_from_block_scaled", "cast_to_block_scaled", "matmul_t_block_scaled", "dim"}
+DRAFT |= {f"{name}_shape" for name in ("add", "sub", "mul", "div_ceil", "div_floor", "mod", "max", "min")}
+DRAFT |= {f"{name}_shape" for name in ("exp2", "log2_ceil", "log2_floor", "concat", "slice")}
 
 
 def source(case, dynamic=()):
@@ -259,7 +272,7 @@ def test_op_alone_with_a_dynamic_batch(case):
 def test_no_op_is_forgotten():
     definitions = (Path(mlir.dialects.__path__[0]) / "_tosa_ops_gen.py").read_text()
     ops = set(re.findall(r'OPERATION_NAME = "tosa\.(\w+)"', definitions))
-    assert ops == {case.split()[0] for case in CASES} | OTHERS | UNDEFINED
+    assert ops - DRAFT == {case.split()[0] for case in CASES} | OTHERS | UNDEFINED
 
 
 def test_control_flow():
@@ -296,7 +309,7 @@ def test_a_variable_keeps_its_value_between_calls():
 
 
 def test_apply_scale():
-    body = '%r = tosa.apply_scale %a, %b, %c {rounding_mode = "SINGLE_ROUND"} : (i32, i32, i8) -> i32'
+    body = f"%r = tosa.apply_scale %a, %b, %c {{{ROUNDING}}} : (i32, i32, i8) -> i32"
     assert function(body, ["i32", "i32", "i8"], ["i32"])(1001, 3 << 28, 30) == 751
 
 
@@ -306,9 +319,9 @@ def test_unsigned_bytes():
       %shift = "tosa.const"() {values = dense<30> : tensor<1xi8>} : () -> tensor<1xi8>
       %middle = "tosa.const"() {values = dense<128> : tensor<1xui8>} : () -> tensor<1xui8>
       %zero = "tosa.const"() {values = dense<0> : tensor<1xi8>} : () -> tensor<1xi8>
-      %r = tosa.rescale %a, %multiplier, %shift, %middle, %zero {scale32 = true, rounding_mode = "SINGLE_ROUND",
+      %r = tosa.rescale %a, %multiplier, %shift, %middle, %zero {scale32 = true, ROUNDING,
           per_channel = false, input_unsigned = true, output_unsigned = false}
-        : (!a, tensor<1xi32>, tensor<1xi8>, tensor<1xui8>, tensor<1xi8>) -> !r"""
+        : (!a, tensor<1xi32>, tensor<1xi8>, tensor<1xui8>, tensor<1xi8>) -> !r""".replace("ROUNDING", ROUNDING)
     check(body, [np.uint8([0, 127, 128, 255])], np.int8([-128, -1, 0, 127]))
     check("%r = tosa.cast %a : (!a) -> !r", [np.uint8([0, 127, 128, 255])], np.float32([0, 127, 128, 255]))
     with pytest.raises(jit.CompileError, match=r"'tosa\.maximum' cannot be lowered"):

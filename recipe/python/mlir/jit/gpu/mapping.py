@@ -79,7 +79,7 @@ def _compute(op: ir.Operation, end: ir.Operation, at: list[ir.Value]) -> None:
         places.append([operand, *(index.result for index in applied)])
 
     values = {}
-    # The body of linalg.map has no argument for its output.
+    # Before MLIR 22, the body of linalg.map has no argument for its output.
     for argument, place in zip(body(op).arguments, places, strict=False):
         is_buffer = isinstance(place[0].type, ir.MemRefType)
         values[argument] = insert(end, "memref.load", place, argument.type).result if is_buffer else place[0]

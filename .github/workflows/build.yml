@@ -7,9 +7,6 @@ on:
       python:
         type: string
         required: true
-    outputs:
-      majors:
-        value: ${{ jobs.choose.outputs.majors }}
 
 permissions:
   contents: read

@@ -11,17 +11,31 @@ permissions:
 concurrency:
   group: release-${{ github.ref }}
 
+# A version that fails holds back no other: each step goes on with the artifacts that exist.
 jobs:
+  choose:
+    runs-on: ubuntu-latest
+    outputs:
+      majors: ${{ steps.recipe.outputs.majors }}
+    steps:
+      - uses: actions/checkout@v6
+        with:
+          persist-credentials: false
+      - id: recipe
+        run: .github/scripts/majors.sh >>"$GITHUB_OUTPUT"
+
   build:
     uses: ./.github/workflows/build.yml
     with:
       python: all
 
   verify:
-    needs: build
+    needs: [choose, build]
+    if: ${{ !cancelled() }}
     strategy:
+      fail-fast: false
       matrix:
-        major: ${{ fromJSON(needs.build.outputs.majors) }}
+        major: ${{ fromJSON(needs.choose.outputs.majors) }}
     runs-on: ubuntu-latest
     steps:
       - uses: actions/checkout@v6
@@ -36,12 +50,18 @@ jobs:
       - uses: mamba-org/setup-micromamba@v3
       - run: .github/scripts/verify.sh dist
         shell: bash -el {0}
+      - uses: actions/upload-artifact@v7
+        with:
+          name: verified-${{ matrix.major }}
+          path: dist
 
   publish:
-    needs: [build, verify]
+    needs: [choose, verify]
+    if: ${{ !cancelled() }}
     strategy:
+      fail-fast: false
       matrix:
-        major: ${{ fromJSON(needs.build.outputs.majors) }}
+        major: ${{ fromJSON(needs.choose.outputs.majors) }}
     runs-on: ubuntu-latest
     permissions:
       contents: write
@@ -54,7 +74,7 @@ jobs:
           persist-credentials: false
       - uses: actions/download-artifact@v8
         with:
-          name: channel-${{ matrix.major }}
+          name: verified-${{ matrix.major }}
           path: dist
       - run: .github/scripts/publish.sh dist
         env:

@@ -257,4 +257,4 @@ def test_only_publishing_may_write_and_no_shell_line_takes_an_expression():
         for key, job in workflow["jobs"].items():
             writers += [(key, job["needs"])] if "permissions" in job else []
             assert not [step for step in job.get("steps", []) if "${{" in step.get("run", "")]
-    assert writers == [("publish", ["build", "verify"])]
+    assert writers == [("publish", ["choose", "verify"])]

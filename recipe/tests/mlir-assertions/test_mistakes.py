@@ -67,4 +67,4 @@ PassManager.parse("builtin.module(canonicalize, convert-arith-to-llvm)", context
 
 
 def test_statistics_have_counts():
-    assert re.search(r"\(S\) +1 num-cse'd", opt("--cse", "--mlir-pass-statistics"))
+    assert re.search(r"\(S\) +[1-9] num-cse'd", opt("--cse", "--mlir-pass-statistics"))

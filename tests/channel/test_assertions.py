@@ -21,18 +21,26 @@ def mistakes(developer, tmp_path_factory):
     return folder / "mistakes"
 
 
+def stack(developer, mistakes, name, **variables):
+    done = run(mistakes, name, env={"PATH": developer.prefix / "bin", **variables}, check=False)
+    assert done.returncode == -signal.SIGABRT
+    return done.stderr, "\n".join(re.findall(r"^ *#\d+ 0x\w+ (.*)", done.stderr, re.MULTILINE))
+
+
 @pytest.mark.parametrize(
-    ("name", "message", "frame"),
+    ("name", "message"),
     [
-        ("size", r"BuiltinAttributes\.cpp:\d+: .* Assertion `", "mlir::DenseIntOrFPElementsAttr::getRaw"),
-        ("erase", "operation destroyed but still has uses", "mlir::Operation::~Operation"),
-        ("cast", r"Assertion `.*cast<Ty>\(\) argument of incompatible type", "makeMistake"),
+        ("size", r"BuiltinAttributes\.cpp:\d+: .*DenseIntOrFPElementsAttr::getRaw.* Assertion `"),
+        ("erase", r"(?s)operation destroyed but still has uses.*#\d+ 0x\w+ mlir::Operation::~Operation"),
+        ("cast", r"Assertion `.*cast<Ty>\(\) argument of incompatible type"),
     ],
 )
-def test_a_mistake_stops_with_a_named_stack(developer, mistakes, name, message, frame):
-    done = run(mistakes, name, env={"PATH": developer.prefix / "bin"}, check=False)
-    assert done.returncode == -signal.SIGABRT
-    assert re.search(message, done.stderr), done.stderr
-    frames = "\n".join(re.findall(r"^ *#\d+ 0x\w+ (.*)", done.stderr, re.MULTILINE))
-    assert frame in frames, done.stderr
-    assert "makeMistake" in frames, done.stderr
+def test_a_mistake_stops_with_a_named_stack(developer, mistakes, name, message):
+    said, frames = stack(developer, mistakes, name)
+    assert re.search(message, said), said
+    assert "makeMistake" in frames, said
+
+
+def test_the_manuals_option_names_a_frame_that_ends_in_its_assertion(developer, mistakes):
+    said, frames = stack(developer, mistakes, "size", LLVM_SYMBOLIZER_OPTS="--adjust-vma=1")
+    assert "mlir::DenseIntOrFPElementsAttr::getRaw" in frames, said

@@ -54,6 +54,7 @@ def test_our_shortcuts_do_not_reach_other_programs(developer, tmp_path):
     run(tmp_path / "host", "--threads")
 
 
+@RELEASE_ONLY  # The assertions' messages name types that conda-forge's build never does.
 def test_every_type_name_has_its_gcc_twin(developer, stock):
     developer.python(PROGRAMS / "type_names.py", developer.prefix / LIBMLIR, stock.prefix / LIBMLIR)
 

@@ -20,7 +20,7 @@ def test_exported_functions_have_addresses_of_their_own(library):
     and no code for a function that is all `llvm_unreachable`."""
     names = collections.defaultdict(list)
     for symbol in library.dynamic_symbols:
-        if symbol.shndx and symbol.size and symbol.is_function and not re.search(r"[CD][0-2][EI]", symbol.name):
+        if symbol.shndx and symbol.size and symbol.is_function and not re.search(r"[CD][0-2][BEI]", symbol.name):
             names[symbol.value].append(symbol.name)
     assert len(names) > 20_000
     assert [group for group in names.values() if len(group) > 1][:5] == []

@@ -54,8 +54,11 @@ def test_only_archives_of_other_code_ship(contents):
 
 def test_one_copy_of_everything_that_python_and_the_tools_load(user):
     report = check_paths([user.prefix])
-    assert (report.findings, report.unreadable) == ([], [])
-    assert {key: [file.rpartition("/")[2] for file in files] for key, files in report.copies.items()} == {
+    # The assertions build brings llvm-symbolizer, and with it two of conda-forge's programs that have a static LLVM.
+    theirs = {f"{user.prefix}/bin/llvm-{name}-{MAJOR}" for name in ("exegesis", "tblgen") if RECIPE.assertions}
+    assert ([finding.kind for finding in report.findings], report.unreadable) == (["sealed-copy"] * bool(theirs), [])
+    copies = {key: [file for file in files if file not in theirs] for key, files in report.copies.items()}
+    assert {key: [file.rpartition("/")[2] for file in files] for key, files in copies.items()} == {
         key: [f"lib{name}.so.{SOVERSION}"]
         for key, name in zip(("llvm", "mlir", "execution-engine", "c-api"), ("LLVM", *LIBRARIES), strict=True)
     }

@@ -8,6 +8,7 @@ import pytest
 
 from channel.excuses import CRASHES, FAILED, PASSED, Excuses
 from channel.lit_report import run_lit
+from support import RECIPE
 
 # The files that must pass whole. "others" is every folder of test/ that is not named here.
 SUITES = {"python": 85, "mlir-runner": 18, "Integration": 149, "CAPI": 13, "others": 1479}
@@ -59,6 +60,13 @@ def test_suite(results, upstream, capsys, suite):
     if failures:
         pytest.fail("\n\n".join(failures), pytrace=False)
     assert codes["PASS"] >= SUITES[suite]
+
+
+def test_the_files_that_require_assertions_run_on_that_build_alone(results, upstream):
+    files = (file for suite in SUITES for file in results(suite))
+    needy = [file for file in files if b"REQUIRES: asserts\n" in (upstream / "mlir/test" / file.name).read_bytes()]
+    assert len(needy) >= 7
+    assert {file.code != "UNSUPPORTED" for file in needy} == {RECIPE.assertions}
 
 
 def behaviour(line):

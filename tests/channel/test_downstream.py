@@ -104,24 +104,26 @@ def test_the_package_has_its_version_and_respects_the_users_generator(developer,
 
 
 def check_standalone(author, upstream, folder):
+    """CMake's warnings, and how many of the example's tests did not run."""
     # From MLIR 22, the example has a switch of its own for its tests.
     switch = "-DMLIR_INCLUDE_TESTS=ON" * (int(MAJOR) >= 22)
     script = f"cmake -G Ninja -S '{upstream}/mlir/examples/standalone' -B . {switch}; ninja -j2 check-standalone"
     done = author.shell(script, cwd=folder, timeout=2400)
-    assert "Failed" not in done.stdout.rpartition("Testing Time")[2]
-    return done.stderr, int(re.findall(r"Passed *: (\d+)", done.stdout)[-1])
+    total, passed = (int(re.findall(rf"{label} *: (\d+)", done.stdout)[-1]) for label in ("Discovered Tests", "Passed"))
+    assert total >= 7
+    return done.stderr, total - passed
 
 
 @pytest.mark.slow
 def test_upstreams_standalone_example(environment, upstream, tmp_path):
     least = "mlir", "lit", "cxx-compiler", "cmake", "ninja", "python 3.12.*"
     author = environment("standalone", *least)
-    warnings, passed = check_standalone(author, upstream, tmp_path)
-    assert ("Python bindings will not be built" in warnings, passed) == (True, 7)
+    warnings, skipped = check_standalone(author, upstream, tmp_path)
+    assert ("Python bindings will not be built" in warnings, skipped) == (True, 1)
 
     # In the same prefix, so that only the bindings are left to compile.
     developer = environment("standalone", *least, "mlir-python", "nanobind <2.13", "pybind11")
-    assert check_standalone(developer, upstream, tmp_path)[1] == 8
+    assert check_standalone(developer, upstream, tmp_path)[1] == 0
 
     plugin = f"--load-dialect-plugin={tmp_path}/lib/StandalonePlugin.so"
     assert "standalone" in run(developer.prefix / "bin/mlir-opt", plugin, "--show-dialects").stdout

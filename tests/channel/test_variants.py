@@ -1,10 +1,24 @@
 """The variants beside each other in one channel."""
 
+import re
+
 import pytest
 
 from channel.installers import assert_working, channels, solve
 from feedstock.recipe import Recipe
-from support import ASSERTIONS_BUILD, CHANNEL, HARNESS, MAJOR, RECIPE, RELEASE_BUILD, ROOT, VERSION, Environment, run
+from support import (
+    ASSERTIONS_BUILD,
+    CHANNEL,
+    HARNESS,
+    MAJOR,
+    PROGRAMS,
+    RECIPE,
+    RELEASE_BUILD,
+    ROOT,
+    VERSION,
+    Environment,
+    run,
+)
 
 PRIORITIES = [[], ["--strict-channel-priority"], ["--no-channel-priority"]]
 LIBRARIES = "libmlir", "libmlir-c", "libmlir-execution-engine", "libmlir-runtime"
@@ -68,6 +82,18 @@ def test_switching_there_and_back(install, both, tmp_path, tool):
     back = ("remove", "mlir-assertions") if tool == "conda" else ("install", f"libmlir-runtime{MAJOR}=*=split_*")
     install(tool, back[0], *place, back[1])
     assert_working(prefix, RELEASE_BUILD)
+
+
+@pytest.mark.slow
+def test_a_build_folder_follows_the_switch_when_configured_again(install, both, tmp_path):
+    place = "-y", "-p", tmp_path / "e", *channels(both)
+    install("micromamba", "create", *place, "mlir", "cxx-compiler", "cmake", "ninja")
+    script = f"cmake -S '{PROGRAMS}/mistakes' -B build -G Ninja -DCMAKE_BUILD_TYPE=Release; ninja -C build -t commands"
+    for spec, flag in (("mlir", "-D"), ("mlir-assertions", "-U"), (f"libmlir-runtime{MAJOR}=*=split_*", "-D")):
+        install("micromamba", "install", *place, spec)
+        commands = Environment(tmp_path / "e").shell(script, cwd=tmp_path).stdout
+        (line,) = (line for line in commands.splitlines() if line.endswith("mistakes.cpp"))
+        assert re.findall(r"(-[DU])NDEBUG", line)[-1] == flag
 
 
 @pytest.mark.slow

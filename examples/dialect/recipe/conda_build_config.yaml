@@ -1,5 +1,3 @@
-mlir_version:
-  - "21.1"
 python:
   - "3.12"
 c_compiler_version:  # [linux]

@@ -1,3 +1,5 @@
+{% set mlir = mlir_version | default("21.1") %}
+
 package:
   name: mlir-fixed
   version: "0.1.0"
@@ -21,9 +23,9 @@ requirements:
     - ninja
   host:
     # The build string keeps the solver from taking conda-forge's package of this name.
-    - mlir {{ mlir_version }}.* split_*
+    - mlir {{ mlir }}.* split_*
     # For its run_exports: the dialect's inline code calls libLLVM too.
-    - llvmdev {{ mlir_version }}.*
+    - llvmdev {{ mlir }}.*
     - python
     - nanobind >=2.9,<2.13
   run:

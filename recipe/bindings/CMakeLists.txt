@@ -48,4 +48,6 @@ if(TARGET ${support})
   install(FILES "${CMAKE_BINARY_DIR}/MLIRPythonConfig.cmake" DESTINATION "${libs}/cmake" COMPONENT modules)
   # nanobind's library fits the headers of its own release alone.
   install(DIRECTORY "${NB_DIR}/include/nanobind" DESTINATION "${libs}/include" COMPONENT modules)
+  file(GLOB metadata "${SITE_PACKAGES}/nanobind-*.dist-info")
+  install(FILES "${metadata}/licenses/LICENSE" DESTINATION "${libs}/include/nanobind" COMPONENT modules)
 endif()

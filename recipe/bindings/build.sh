@@ -13,9 +13,12 @@ cmake -S "$RECIPE_DIR/bindings" -B build "${cmake_args[@]}" \
 ninja -j "$CPU_COUNT" -C build
 cmake --install build --component modules "${install_args[@]}"
 
-if ((${PKG_VERSION%%.*} >= 22)); then
-  "$PYTHON" "$RECIPE_DIR/bindings/module_stubs.py" "$SP_DIR"
-  cp "$SP_DIR"/nanobind-*.dist-info/licenses/LICENSE "$SP_DIR/mlir/_mlir_libs/include/nanobind/"
+# Up to MLIR 21 stubs are written by hand, and upstream has only some of them.
+stubs=$RECIPE_DIR/bindings/stubs/${PKG_VERSION%%.*}
+if [[ -d $stubs ]]; then
+  cp -R "$stubs/." "$SP_DIR/"
+else
+  "$PYTHON" -B "$RECIPE_DIR/bindings/module_stubs.py" "$SP_DIR"
 fi
 "$PYTHON" "$RECIPE_DIR/bindings/dialect_stubs.py" "$SP_DIR"
 "$PYTHON" "$RECIPE_DIR/bindings/finish.py" "$PREFIX" "$SP_DIR" "$PKG_VERSION"

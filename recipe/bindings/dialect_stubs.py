@@ -42,13 +42,9 @@ def exported(stem: Path, importers: tuple[Path, ...]) -> list[str]:
     """The names that `import *` takes from a module. An extension module's come from its stub."""
     candidates = stem.with_suffix(".py"), stem / "__init__.py", stem.with_suffix(".pyi")
     module = next((path for path in candidates if path.exists()), None)
-    if module in importers:
+    # Upstream's test dialect is never built.
+    if module is None or module in importers:
         return []
-    if module is None:
-        # Ours are not installed yet, and upstream's test dialect is never built.
-        module = Path(__file__).parents[1] / "python/mlir/_mlir_libs" / f"{stem.name}.pyi"
-        if not module.exists():
-            return []
     names = []
     for node in statements(ast.parse(module.read_text()).body):
         if isinstance(node, ast.Assign) and bound(node, module) == ["__all__"]:

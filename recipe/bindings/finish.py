@@ -54,9 +54,7 @@ def write_metadata(site: Path, version: str) -> None:
 
 def main(prefix: Path, site: Path, version: str) -> None:
     additions = Path(__file__).parent.parent / "python"
-    # Our stubs describe MLIR 21's modules. Later ones are generated.
-    unwanted = ["__pycache__"] if version.startswith("21.") else ["__pycache__", "*.pyi"]
-    shutil.copytree(additions, site, dirs_exist_ok=True, ignore=shutil.ignore_patterns(*unwanted))
+    shutil.copytree(additions, site, dirs_exist_ok=True, ignore=shutil.ignore_patterns("__pycache__"))
     link_libraries(prefix / "lib", site / "mlir" / "_mlir_libs")
     write_metadata(site, version)
 

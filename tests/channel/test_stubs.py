@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from support import PROGRAMS
+from support import MAJOR, PROGRAMS
 
 LISTS = (
     "AffineExprList|BlockArgumentList|BlockPredecessors|BlockSuccessors|IntegerSetConstraintList"
@@ -20,12 +20,19 @@ ALLOWED = {
         "to `inspect`, a nanobind function or a missing constructor takes *args; signatures.py checks the parameters"
     ),
     r"\S+\.__nb_enum__ is not present in stub": "private to nanobind, and in a stub it would read as API",
-    r"\S+\.__all__ is not present at runtime": "upstream's stubs list their names; signatures.py checks the lists",
     rf"\S+\.({LISTS})\.(__getitem__|__len__) is not present at runtime": "C slots that have no attribute",
     r"\S+\.(DenseFPElementsAttr|DenseIntElementsAttr|DictAttr|OpAttributeMap)\.__iter__ is not present at runtime": (
         "Python iterates with __getitem__, and mypy does not"
     ),
 }
+if MAJOR == "21":
+    ALLOWED[r"\S+\.__all__ is not present at runtime"] = "upstream's stubs list their names; signatures.py checks them"
+else:
+    ALLOWED |= {
+        r"\S+\.__nb_signature__ is not present in stub": "private to nanobind",
+        r"\S+\.(Value|BlockArgument|OpResult)\.__class_getitem__ is not present in stub": "the stub says Generic",
+        r"\S+\.static_typeid is read-only at runtime but not in the stub": "a stub cannot declare a class's property",
+    }
 
 
 @pytest.fixture(scope="module")
@@ -45,7 +52,10 @@ for path in sorted(pathlib.Path(package.__file__).parent.glob("_*.so")):
 def test_stubtest_finds_only_what_no_stub_can_express(user, modules, tmp_path):
     # stubtest goes into submodules by itself. It would have every nanobind class marked as a disjoint base.
     tops = [name for name in modules if name.rpartition(".")[0] not in modules]
-    done = user.python("-m", "mypy.stubtest", "--concise", "--ignore-disjoint-bases", *tops, cwd=tmp_path, check=False)
+    options = "--concise", "--ignore-disjoint-bases", "--mypy-config-file=mypy.ini"
+    # Overloads that differ in C++ can be alike in Python.
+    (tmp_path / "mypy.ini").write_text("[mypy]\ndisable_error_code = overload-cannot-match\n")
+    done = user.python("-m", "mypy.stubtest", *options, *tops, cwd=tmp_path, check=False)
     findings = done.stdout.splitlines()
     assert findings, done.stderr
     assert [line for line in findings if not any(re.fullmatch(pattern, line) for pattern in ALLOWED)] == []

@@ -14,6 +14,15 @@ from pathlib import Path
 
 import mlir._mlir_libs
 
+# Upstream's hand-written signature, from MLIR 22, leaves out the default. typed_uses.py relies on it.
+MISREPORTED = {"callback, walk_order": "callback, walk_order=WalkOrder.POST_ORDER"}
+
+
+def default(value):
+    """An enum's member is named with its own class alone."""
+    text = ast.unparse(value)
+    return ".".join(text.split(".")[-2:]) if isinstance(value, ast.Attribute) else text
+
 
 def parameters(function, bound):
     """The parameter list without types, and without the names that no caller can use."""
@@ -24,7 +33,7 @@ def parameters(function, bound):
 
     def spell(names, values):
         pairs = zip(names, values, strict=True)
-        return [(name or "_") + (f"={ast.unparse(value)}" if value else "") for name, value in pairs]
+        return [(name or "_") + (f"={default(value)}" if value else "") for name, value in pairs]
 
     star = ["*args"] if arguments.vararg else ["*"] if named else []
     return ", ".join(spell(positional, defaults)[bound:] + star + spell(named, arguments.kw_defaults))
@@ -38,7 +47,8 @@ def native_parameters(function, bound):
             text = text.replace(f"\\{index}", "..." if literal.startswith("<") else literal)
         # A parameter that is called `with` can be passed by position only.
         text = re.sub(rf"\b({'|'.join(keyword.kwlist)}): (\w+)", r"\1_: \2, /", text)
-        yield parameters(ast.parse(f"def f{text}: ...").body[0], bound)
+        found = parameters(ast.parse(f"def f{text}: ...").body[0], bound)
+        yield MISREPORTED.get(found, found)
 
 
 def compare(path, body, owner):
@@ -48,9 +58,11 @@ def compare(path, body, owner):
             functions.setdefault(node.name, []).append(node)
         elif isinstance(node, ast.ClassDef) and hasattr(owner, node.name):
             native = getattr(owner, node.name)
-            declared = [ast.unparse(base).removeprefix("enum.") for base in node.bases]
-            actual = [base.__name__ for base in native.__bases__ if base.__name__ not in ("object", "_BaseContext")]
-            if [base for base in declared if not base.startswith("Sequence[")] != actual:
+            declared = [ast.unparse(base).partition("[")[0].rpartition(".")[2] for base in node.bases]
+            # The package's Context derives from the native one, and the stub describes both as one.
+            hidden = "object", "_BaseContext", node.name
+            actual = [base.__name__ for base in native.__bases__ if base.__name__ not in hidden]
+            if [base for base in declared if base not in ("Sequence", "Generic")] != actual:
                 yield f"{path}.{node.name} derives from {actual}, but in the stub from {declared}"
             yield from compare(f"{path}.{node.name}", node.body, native)
     if (

@@ -49,16 +49,17 @@ def build_and_compile() -> None:
         return ir.WalkResult.ADVANCE
 
     module.operation.walk(visit, ir.WalkOrder.PRE_ORDER)
-    assert names[:2] == ["builtin.module", "func.func"]
+    module.operation.walk(visit)
+    assert names[:2] == ["builtin.module", "func.func"] and names[-1] == "builtin.module"
     assert module.operation.get_asm(binary=True, use_name_loc_as_prefix=True).startswith(b"module")
     module.operation.write_bytecode(io.BytesIO())
 
     manager = PassManager("builtin.module")
     manager.add("convert-scf-to-cf,convert-to-llvm,reconcile-unrealized-casts")
-    manager.run(operation=module.operation, invalidate_ops=True)
+    manager.run(operation=module.operation)
     ExecutionEngine(module, enable_object_dump=True).dump_to_object_file(Path("total.o"))
     with refused():
-        manager.add(["cse"])  # type: ignore[arg-type]
+        PassManager.parse(["cse"])  # type: ignore[arg-type]
 
 
 def builtin_types_and_attributes() -> None:
@@ -96,7 +97,7 @@ def dialect_types_and_attributes() -> None:
     assert transform.ParamType.get(i8).type == i8
     assert str(smt.BitVectorType.get(4)) == "!smt.bv<4>"
     shared = ir.MemRefType.get([8, 8], f32, memory_space=ir.Attribute.parse("3"))
-    assert nvgpu.TensorMapDescriptorType.isinstance(nvgpu.TensorMapDescriptorType.get(shared, 0, 0, 0, 0))
+    assert "tensormap.descriptor" in str(nvgpu.TensorMapDescriptorType.get(shared, 0, 0, 0, 0))
     with refused():
         llvm.PointerType.get(space=3)  # type: ignore[call-arg]
     with refused():

@@ -1,8 +1,11 @@
 """What MLIR 22 adds."""
 
+import re
+
 import pytest
 
-from support import CLANG, FROM_22, PROGRAMS
+from channel.test_bindings import SCRIBBLE
+from support import CLANG, FROM_22, PROGRAMS, ROOT
 
 pytestmark = FROM_22
 
@@ -17,25 +20,6 @@ with ir.Context():
     assert guest.count_results(module.body.operations[0]) == 1
 files = set(re.findall(r"/.*", pathlib.Path("/proc/self/maps").read_text()))
 print([sum(name in file for file in files) for name in ("/libMLIRPythonSupport", "/libnanobind")])
-"""
-PASS = """
-from mlir import ir, jit, rewrite
-from mlir.dialects import arith
-from mlir.passmanager import PassManager
-
-def subtract(op, rewriter):
-    with rewriter.ip:
-        rewriter.replace_op(op, [arith.subi(op.lhs, op.rhs, loc=op.location)])
-
-with ir.Context():
-    module = ir.Module.parse("func.func @f(%a: i32, %b: i32) -> i32 { %r = arith.addi %a, %b : i32  return %r : i32 }")
-    patterns = rewrite.RewritePatternSet()
-    patterns.add(arith.AddIOp, subtract)
-    frozen = patterns.freeze()
-    manager = PassManager()
-    manager.add(lambda op, _: rewrite.apply_patterns_and_fold_greedily(op, frozen), "subtract")
-    manager.run(module.operation)
-    print(jit.compile(module).f(7, 2))
 """
 SMALL_FLOATS = """
 import ctypes
@@ -65,8 +49,15 @@ def test_an_extension_shares_the_support_libraries(developer, tmp_path, compiler
     assert developer.python("-c", GUEST, cwd=tmp_path).stdout == "[1, 1]\n"
 
 
-def test_a_pass_and_a_pattern_written_in_python(user):
-    assert user.python("-c", PASS).stdout == "5\n"
+def test_the_manuals_pass_and_pattern_run_and_pass_mypy(user, tmp_path):
+    *_, program = re.findall(r"```python\n(.*?)```", (ROOT / "docs/python.md").read_text(), re.DOTALL)
+    assert user.python("-c", program).stdout == program.rpartition("# ")[2]
+    user.python("-m", "mypy", "-c", program, cwd=tmp_path)
+
+
+def test_mistakes_in_passes_and_patterns_raise(user):
+    options = "-c", "/dev/null", "--noconftest", "-p", "no:cacheprovider"
+    user.python("-m", "pytest", *options, PROGRAMS / "python_passes.py", env=SCRIBBLE)
 
 
 def test_arithmetic_on_floats_that_no_processor_has(user):

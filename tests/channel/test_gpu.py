@@ -48,7 +48,7 @@ def lower(gpu, source, *spirv_passes):
 def test_programs(gpu, lavapipe, capsys, choice):
     files = (FOLDER / name for name in ("models.py", "kernels.py", "failures.py"))
     options = "-c", "/dev/null", "--rootdir", FOLDER, "--noconftest", "-p", "no:cacheprovider", "-qrs", "-k", choice
-    variables = {**lavapipe, "PYTHONPATH": FOLDER, "EXAMPLES": ROOT / "examples"}
+    variables = {**lavapipe, "PYTHONPATH": f"{FOLDER}:{PROGRAMS}/jit", "EXAMPLES": ROOT / "examples"}
     done = gpu.python("-m", "pytest", "-p", "devices", *options, *files, env=variables)
     with capsys.disabled():
         print("", *re.findall(r"^SKIPPED.*|^\d+ passed.*", done.stdout, re.MULTILINE), sep="\n  ")

@@ -3,7 +3,6 @@
 import math
 import os
 import re
-from importlib.metadata import version
 from pathlib import Path
 
 import numpy as np
@@ -11,6 +10,7 @@ import pytest
 from mlir import jit
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.testing import assert_allclose, assert_array_equal
+from spelling import tosa_mode
 
 RANDOM = np.random.default_rng(0)
 MATMUL = """
@@ -131,15 +131,12 @@ def test_a_quantised_rescale(build):
       %shift = "tosa.const"() {values = dense<35> : tensor<1xi8>} : () -> tensor<1xi8>
       %from = "tosa.const"() {values = dense<0> : tensor<1xi32>} : () -> tensor<1xi32>
       %to = "tosa.const"() {values = dense<-3> : tensor<1xi8>} : () -> tensor<1xi8>
-      %y = tosa.rescale %x, %multiplier, %shift, %from, %to {scale32 = true, rounding_mode = "SINGLE_ROUND",
+      %y = tosa.rescale %x, %multiplier, %shift, %from, %to {scale32 = true, rounding_mode = MODE,
           per_channel = false, input_unsigned = false, output_unsigned = false}
           : (tensor<100xi32>, tensor<1xi32>, tensor<1xi8>, tensor<1xi32>, tensor<1xi8>) -> tensor<100xi8>
       return %y : tensor<100xi8>
     }"""
-    # From MLIR 22, the mode is a keyword.
-    f = build(
-        source if version("mlir-python").startswith("21.") else source.replace('"SINGLE_ROUND"', "SINGLE_ROUND")
-    ).f
+    f = build(source.replace("MODE", tosa_mode("rounding_mode", "SINGLE_ROUND"))).f
     x = RANDOM.integers(-4000, 4000, 100)
     assert_array_equal(f(x.astype(np.int32)), np.clip(((x * 1431655765 + 2**34) >> 35) - 3, -128, 127))
 

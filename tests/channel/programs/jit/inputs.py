@@ -7,8 +7,9 @@ from pathlib import Path
 import numpy as np
 import pytest
 import scipy.special
-from kit import MAJOR, check, function, same, sample
+from kit import check, function, same, sample
 from mlir import ir, jit
+from spelling import MAJOR
 
 DOUBLE = """func.func @double(%x: tensor<?xf32>) -> tensor<?xf32> {
   %y = arith.addf %x, %x : tensor<?xf32>

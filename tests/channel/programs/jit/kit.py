@@ -1,13 +1,10 @@
 """Write a function whose types are those of NumPy values, run it, and compare."""
 
-from importlib.metadata import version
-
 import ml_dtypes
 import numpy as np
 import pytest
 from mlir import jit
 
-MAJOR = int(version("mlir-python").partition(".")[0])
 DTYPES = {
     "i1": np.bool_,
     **{f"i{bits}": f"int{bits}" for bits in (8, 16, 32, 64)},
@@ -18,10 +15,6 @@ DTYPES = {
     "complex<f64>": np.complex128,
 }
 ELEMENTS = {np.dtype(dtype): element for element, dtype in DTYPES.items()}
-
-
-def tosa_mode(kind, name):
-    return f"#tosa.{kind}<{name}>" if MAJOR >= 22 else f'"{name}"'
 
 
 def slow(*values):

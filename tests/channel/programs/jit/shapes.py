@@ -5,9 +5,10 @@ import math
 import numpy as np
 import pytest
 import scipy.special
-from kit import MAJOR, check, function, same, sample, seeds, slow, type_of, windows
+from kit import check, function, same, sample, seeds, slow, type_of, windows
 from mlir import distribution, jit
 from mlir.jit.schedule import host, threads
+from spelling import MAJOR
 
 REGISTERS = [host.registers(), host.Registers(128, 16), host.Registers(512, 32), host.Registers(128, 32)]
 

@@ -7,8 +7,9 @@ import mlir.dialects
 import numpy as np
 import pytest
 import scipy.special
-from kit import DTYPES, check, function, same, sample, slow, tosa_mode, type_of, windows
+from kit import DTYPES, check, function, same, sample, slow, type_of, windows
 from mlir import jit
+from spelling import MAJOR, tosa_mode
 
 F, G = sample("f32", 2, 3, 19), sample("f32", 2, 1, 19)
 N, M = sample("i32", 2, 3, 19), sample("i32", 2, 1, 19)
@@ -272,7 +273,7 @@ def test_op_alone_with_a_dynamic_batch(case):
 def test_no_op_is_forgotten():
     definitions = (Path(mlir.dialects.__path__[0]) / "_tosa_ops_gen.py").read_text()
     ops = set(re.findall(r'OPERATION_NAME = "tosa\.(\w+)"', definitions))
-    assert ops - DRAFT == {case.split()[0] for case in CASES} | OTHERS | UNDEFINED
+    assert ops == {case.split()[0] for case in CASES} | OTHERS | UNDEFINED | (DRAFT if MAJOR >= 22 else set())
 
 
 def test_control_flow():

@@ -12,7 +12,7 @@ from benchmarks.inputs import CONVOLUTIONS, TINY, WORKLOADS, Workload
 from benchmarks.measure import Command, compare, ratio
 from benchmarks.tables import heading, row
 from feedstock.cache import ROOT, Cache
-from feedstock.errors import reporting
+from feedstock.errors import UNSOLVABLE, reporting
 from feedstock.recipe import Recipe
 
 PROGRAMS = Path(__file__).parent / "programs"
@@ -95,14 +95,20 @@ def main() -> int:
 
         ours = create("ours", f"mlir-python =={version}", "python 3.12.*", channel=channel)
         checker = create("tools", f"mlir-tools =={version}", "mlir-linkcheck", channel=channel)
-        stock = create("stock", f"mlir {version.rpartition('.')[0]}.*")
         forge = create("forge", "mlir-python-bindings ==19.1.7", "numpy", "python 3.12.*")
         large = create("large", "mlir-python-bindings ==19.1.7", "clangdev 19.*", "python 3.12.*")
         xtc = create("xtc", "python 3.12.*", "numpy", "pip")
         wheels = (f"xtc-{name}=={recipe.major}.*" for name in ("mlir-python-bindings", "llvm-tools"))
         subprocess.run([xtc / "bin/python", "-m", "pip", "install", "--quiet", *wheels], check=True)
 
-        tools(checker, stock, scratch)
+        try:
+            stock = create("stock", f"mlir {version.rpartition('.')[0]}.*", f"libmlir{recipe.major}")
+        except subprocess.CalledProcessError as error:
+            if error.returncode != UNSOLVABLE:
+                raise
+            print(f"mlir-opt is not measured: conda-forge's MLIR {recipe.major} cannot be installed from this mirror.")
+        else:
+            tools(checker, stock, scratch)
         bindings(ours, forge, xtc)
         footprint(ours, forge)
         for title, prefix in (("`mlir-python`", ours), ("conda-forge's MLIR and Clang 19", large)):

@@ -3,10 +3,14 @@
 import argparse
 import asyncio
 import os
+import sys
 from collections.abc import Sequence
 from pathlib import Path
 
 import rattler
+from rattler.exceptions import SolverError
+
+from feedstock.errors import UNSOLVABLE
 
 
 def create(prefix: Path, specs: Sequence[str], channel: Path | None = None) -> None:
@@ -26,6 +30,11 @@ if __name__ == "__main__":
     parser.add_argument("--channel", type=Path)
     parser.add_argument("prefix", type=Path)
     parser.add_argument("specs", nargs="+")
-    create(**vars(parser.parse_args()))
+    status = 0
+    try:
+        create(**vars(parser.parse_args()))
+    except SolverError as error:
+        print(error, file=sys.stderr, flush=True)
+        status = UNSOLVABLE
     # py-rattler's worker threads can crash an interpreter that is shutting down.
-    os._exit(0)
+    os._exit(status)

@@ -4,6 +4,9 @@ import signal
 import sys
 from collections.abc import Callable
 
+UNSOLVABLE = 3
+"""The exit status of environments.py where the channels cannot satisfy the request."""
+
 
 class Failure(Exception):
     """Its text says what went wrong and what to do; it is shown with no traceback."""

@@ -13,6 +13,7 @@ import pytest
 from feedstock.cache import ROOT, Cache
 from feedstock.channel import address
 from feedstock.configs import native_platform
+from feedstock.errors import UNSOLVABLE
 from feedstock.recipe import Recipe
 
 CHANNEL = address(ROOT / "build_artifacts", Cache.locate().channels)
@@ -52,6 +53,10 @@ def run(*command, check=True, env=None, timeout=1200, **options):
     return done
 
 
+class Unsolvable(Exception):
+    """The channels lack a package that was asked for, or one that it needs."""
+
+
 @dataclass
 class Environment:
     prefix: Path
@@ -63,7 +68,10 @@ class Environment:
         if ours:
             specs = [f"{spec} =={VERSION}" if spec in _UNVERSIONED else spec for spec in specs]
             specs += [f"mlir-assertions =={VERSION}"] * RECIPE.assertions
-        run(sys.executable, "-m", "feedstock.environments", *channel, prefix, *specs, cwd=ROOT)
+        done = run(sys.executable, "-m", "feedstock.environments", *channel, prefix, *specs, cwd=ROOT, check=False)
+        if done.returncode == UNSOLVABLE:
+            raise Unsolvable(done.stderr)
+        assert done.returncode == 0, done.stderr
         return cls(prefix)
 
     def python(self, *arguments, env=None, **options):

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from support import CHANNEL, DEFAULT, MAJOR, RECIPE, ROOT, SOVERSION, run
+from support import CHANNEL, DEFAULT, MAJOR, RECIPE, ROOT, SOVERSION, Unsolvable, run
 
 
 @pytest.fixture(scope="session")
@@ -14,10 +14,10 @@ def stock(environment):
     """conda-forge's own newest MLIR of the same minor version, built with GCC."""
     try:
         return environment("stock", f"mlir {SOVERSION}.*", f"libmlir{MAJOR}", ours=False)
-    except AssertionError as error:
-        if RECIPE.entry == DEFAULT.entry or "No candidates were found" not in str(error):
+    except Unsolvable:
+        if RECIPE.entry == DEFAULT.entry:
             raise
-        pytest.skip(f"this mirror of conda-forge has no build of MLIR {SOVERSION} to compare with")
+        pytest.skip(f"conda-forge's MLIR {SOVERSION} cannot be installed from this mirror")
 
 
 @pytest.fixture(scope="session")

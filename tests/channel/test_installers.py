@@ -109,7 +109,9 @@ def test_an_environment_file(install, one_version, tmp_path, tool, name):
 @pytest.mark.slow
 @pytest.mark.parametrize("tool", ["conda", "micromamba"])
 @pytest.mark.parametrize("old", ["mlir-python-bindings=19.1.7", f"mlir={SOVERSION}"])
-def test_moving_from_conda_forges_packages(install, ours, tmp_path, tool, old):
+def test_moving_from_conda_forges_packages(request, install, ours, tmp_path, tool, old):
+    if SOVERSION in old:
+        request.getfixturevalue("stock")
     prefix = tmp_path / "e"
     install(tool, "create", "-y", "-p", prefix, "--override-channels", "-c", "conda-forge", "python=3.12", old)
     install(tool, "install", "-y", "-p", prefix, *ours, f"mlir-python-bindings={VERSION}", f"mlir={VERSION}")
@@ -139,7 +141,9 @@ def test_conda_forges_names_get_ours(install, ours, newer, tmp_path, name, prior
         (f"mlir={VERSION}={BUILD}", "mlir-python-bindings=19"),
     ],
 )
-def test_packages_that_share_files_are_never_combined(install, ours, tmp_path, wanted, theirs):
+def test_packages_that_share_files_are_never_combined(request, install, ours, tmp_path, wanted, theirs):
+    if SOVERSION in theirs:
+        request.getfixturevalue("stock")
     arguments = *ours, "--no-channel-priority"
     assert solve(install, tmp_path, *arguments, theirs)
     assert solve(install, tmp_path, *arguments, wanted, theirs) is None

@@ -4,7 +4,7 @@ import sys
 
 import pytest
 
-from support import MAJOR, OTHER_LLVM, RECIPE, run
+from support import RECIPE, run
 from wheels.venvs import Venv, built, pin, tag_of
 
 
@@ -47,7 +47,7 @@ def pip_user(venv):
 
 @pytest.fixture(scope="session")
 def drivers(environment):
-    """Other LLVMs and allocators, from conda-forge alone."""
+    """Other LLVMs, another MLIR and allocators, from conda-forge alone."""
     # Not its jemalloc, which lacks aligned_alloc and so crashes any program that calls that.
-    specs = "pocl-cpu 7.1.*", "libvulkan-loader", f"libllvm{OTHER_LLVM}", f"libmlir{MAJOR}", "gperftools", "mimalloc"
+    specs = "pocl-cpu 7.1.*", "libvulkan-loader", "libllvm22", "libmlir21", "gperftools", "mimalloc"
     return environment("drivers", *specs, ours=False).prefix

@@ -6,7 +6,7 @@ import pytest
 
 from feedstock.wheels import catalogue
 from mlir_linkcheck import check_paths
-from support import DEFAULT, ROOT, SOVERSION
+from support import DEFAULT, ROOT
 from wheels.venvs import WHEEL_VERSION, tag_of
 
 pytestmark = pytest.mark.slow
@@ -26,7 +26,7 @@ def test_it_is_built_with_conda_and_runs_in_a_plain_venv(environment, base_pytho
 
     user = venv("dialect", "--no-compile", wheel, "pytest")
     assert f"mlir-python=={WHEEL_VERSION}" in user.python("-m", "pip", "freeze").stdout
-    for preloaded in ("", drivers / f"lib/libMLIR.so.{SOVERSION}"):
+    for preloaded in ("", drivers / "lib/libMLIR.so.21.1"):
         assert "3 passed" in user.pytest(sample / "test_fixed.py", env={"LD_PRELOAD": preloaded}).stdout
     report = check_paths([user.prefix])
     assert (report.errors, report.warnings, len(report.copies["mlir"])) == ([], [], 1)

@@ -6,7 +6,7 @@ import sys
 import pytest
 
 from channel.test_gpu import lower
-from support import PROGRAMS, ROOT, SOVERSION, run
+from support import PROGRAMS, ROOT, run
 from wheels.venvs import INSTALL, pin
 
 pytestmark = pytest.mark.slow
@@ -61,9 +61,7 @@ def test_a_neighbour_from_pypi_works_in_either_order(crowded, name):
         assert "already registered" not in crowded.python(PROGRAMS / "neighbour.py", *order).stderr
 
 
-@pytest.mark.parametrize(
-    "name", ["libLLVM.so.19.1", "libLLVM.so.22.1", f"libLLVM.so.{SOVERSION}", f"libMLIR.so.{SOVERSION}"]
-)
+@pytest.mark.parametrize("name", ["libLLVM.so.19.1", "libLLVM.so.21.1", "libLLVM.so.22.1", "libMLIR.so.21.1"])
 def test_conda_forges_libraries_work_in_any_order_and_scope(pip_user, drivers, name):
     for scope in ("RTLD_LOCAL", "RTLD_GLOBAL"):
         for order in ("mlir-first", "mlir-last"):
@@ -76,8 +74,8 @@ def test_a_preloaded_allocator(pip_user, drivers, allocator):
 
 
 def test_the_loader_takes_nothing_of_ours_from_a_global_mlir(pip_user, drivers, tmp_path):
-    """conda-forge's has every name that ours has, and no symbol versions."""
-    foreign = drivers / f"lib/libMLIR.so.{SOVERSION}"
+    """conda-forge's has most of our names, and no symbol versions."""
+    foreign = drivers / "lib/libMLIR.so.21.1"
     variables = {"LD_DEBUG": "bindings", "LD_DEBUG_OUTPUT": tmp_path / "log", "LD_BIND_NOW": 1}
     pip_user.python("-c", LOAD, foreign, "RTLD_GLOBAL", "mlir-last", env=variables)
     log = "".join(file.read_text(errors="replace") for file in tmp_path.glob("log.*"))

@@ -264,6 +264,8 @@ outputs:
         - ${{ compiler("cxx") }}
         - ${{ stdlib("c") }}
       host:
+        # Alone, libllvm could be newer than any llvmdev, and its run export would then rule out `mlir`.
+        - llvmdev ${{ llvm }}
         - libllvm${{ major }} ${{ llvm }}
       run:
         - libllvm${{ major }} ${{ llvm }}
@@ -298,6 +300,7 @@ outputs:
         - ${{ compiler("cxx") }}
         - ${{ stdlib("c") }}
       host:
+        - llvmdev ${{ llvm }}
         - libllvm${{ major }} ${{ llvm }}
         - ${{ pin_subpackage("libmlir" ~ major, exact=True) }}
       run:
@@ -335,6 +338,7 @@ outputs:
         - ${{ compiler("cxx") }}
         - ${{ stdlib("c") }}
       host:
+        - llvmdev ${{ llvm }}
         - libllvm${{ major }} ${{ llvm }}
         - ${{ pin_subpackage("libmlir" ~ major, exact=True) }}
         - ${{ pin_subpackage("libmlir-execution-engine" ~ major, exact=True) }}
@@ -409,6 +413,7 @@ outputs:
         - ${{ compiler("cxx") }}
         - ${{ stdlib("c") }}
       host:
+        - llvmdev ${{ llvm }}
         - libllvm${{ major }} ${{ llvm }}
         - ${{ pin_subpackage("libmlir" ~ major, exact=True) }}
         - ${{ pin_subpackage("libmlir-execution-engine" ~ major, exact=True) }}

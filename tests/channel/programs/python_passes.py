@@ -1,4 +1,4 @@
-"""Mistakes in passes, patterns and casters that are written in Python raise, and leave MLIR usable."""
+"""Mistakes in passes and patterns that are written in Python raise, and leave MLIR usable."""
 
 import gc
 import weakref
@@ -117,20 +117,3 @@ def test_a_pass_for_another_op_than_its_managers(module):
         manager.add(lambda op, _, names=names: names.append(op.name), op_name="func.func")
         manager.run(module.body.operations[0])
         assert names == ["func.func"]
-
-
-def test_a_list_of_an_erased_op(module):
-    function = module.body.operations[0]
-    regions = function.regions
-    function.erase()
-    with pytest.raises(RuntimeError, match="invalidated"):
-        regions[0]
-
-
-def test_a_value_caster_that_raises():
-    with ir.Context():
-        op = ir.Module.parse("%x = arith.constant 1.0 : tf32").body.operations[0]
-        ir.register_value_caster(ir.FloatTF32Type.static_typeid)(fail)
-        for read in (lambda: op.result, lambda: op.results[0], lambda: list(op.results)):
-            with pytest.raises(KeyError, match="mine"):
-                read()

@@ -75,6 +75,27 @@ def test_a_detached_op_cannot_be_moved():
             ir.Operation.parse("module {}").move_before(module.body.operations[0])
 
 
+def test_a_list_of_an_erased_op():
+    with ir.Context():
+        function = ir.Module.parse(harness.SQUARE).body.operations[0].operation
+        regions = function.regions
+        function.erase()
+        with pytest.raises(RuntimeError, match="invalidated"):
+            regions[0]
+
+
+def test_a_value_caster_that_raises():
+    def fail(value):
+        raise KeyError("mine")
+
+    with ir.Context():
+        op = ir.Module.parse("%x = arith.constant 1.0 : tf32").body.operations[0]
+        ir.register_value_caster(ir.FloatTF32Type.static_typeid)(fail)
+        for read in (lambda: op.result, lambda: op.results[0], lambda: list(op.results)):
+            with pytest.raises(KeyError, match="mine"):
+                read()
+
+
 def test_a_worker_reports_its_error():
     source = "func.func private @f()\nfunc.func private @f()"
     with pytest.raises(ir.MLIRError) as here:

@@ -61,7 +61,9 @@ def context():
     with ir.Context() as context, ir.Location.unknown():
         yield context
     gc.collect()
-    assert (context._get_live_module_count(), context._get_live_operation_count()) == (0, 0)
+    assert context._get_live_module_count() == 0
+    if hasattr(context, "_get_live_operation_count"):  # only MLIR 21 counts them
+        assert context._get_live_operation_count() == 0
 
 
 def whole(op):

@@ -21,7 +21,9 @@ def run(*command, text=None):
 
 
 def lower(chip):
-    return run("mlir-opt", f"--gpu-lower-to-nvvm-pipeline=cubin-format=isa cubin-chip={chip}", text=SOURCE)
+    # From LLVM 22, the default version of PTX is an error for these chips.
+    options = f"cubin-format=isa cubin-chip={chip} cubin-features=+ptx80"
+    return run("mlir-opt", f"--gpu-lower-to-nvvm-pipeline={options}", text=SOURCE)
 
 
 def has_gpu():

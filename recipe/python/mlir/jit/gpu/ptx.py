@@ -53,10 +53,16 @@ def build(device: Lowering, kernels: list[Kernel], library: str) -> list[Ptx]:
         target = next((text for text in given if text.startswith("#nvvm.target")), _TARGET)
         calls = [op for op in walk(module, "llvm.call") if callee(op).startswith("__nv_")]
         if calls and "link = " not in target:
-            link = f"link = [{ir.StringAttr.get(str(_libdevice(library, calls[0], device.origin)))}]"
-            target = f"{target[:-1]}, {link}>" if target.endswith(">") else f"{target}<{link}>"
+            target = _with(target, f"link = [{ir.StringAttr.get(str(_libdevice(library, calls[0], device.origin)))}]")
+        if "features = " not in target:
+            # LLVM then takes a PTX that has the chip. From 22, MLIR's default ends the process for a newer chip.
+            target = _with(target, 'features = ""')
         module.attributes["targets"] = ir.Attribute.parse(f"[{target}]")
     return [Ptx(code) for code in binaries.serialise(device)]
+
+
+def _with(target: str, parameter: str) -> str:
+    return f"{target[:-1]}, {parameter}>" if target.endswith(">") else f"{target}<{parameter}>"
 
 
 def _libdevice(library: str, user: ir.Operation, origin: str) -> Path:

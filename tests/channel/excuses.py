@@ -19,7 +19,7 @@ MISSING_PASS = re.compile(
 # The test dialect includes its Python twin and its extension of the transform dialect.
 MISSING_DIALECT = re.compile(
     r"[Dd]ialect [`']test' (not found|is unknown)"
-    r'|[#!]"test"<.* created with unregistered dialect'
+    r'|[#!]"test"<(?s:.*) created with unregistered dialect'
     r'|operation being parsed with an unregistered dialect.*\n.*"test(_irdl_to_cpp)?\.'
     r"|custom op '(transform\.(\w+\.)*)?test[._][\w.]+' is unknown"
     r"|unregistered operation 'transform\.test_"
@@ -36,13 +36,15 @@ UNSAID = {
     "Dialect/Bufferization/Transforms/OwnershipBasedBufferDeallocation/dealloc-region-branchop-interface.mlir": (
         r'unknown memory side effects.*\n.*"test\.'
     ),
+    "Dialect/Bufferization/Transforms/one-shot-non-module-bufferize.mlir": r'"test\.symbol_scope_isolated"',
     "Dialect/Func/func-transform.mlir": r'does not reference a valid function\n.*"test\.bar"',
     "Dialect/GPU/bufferization-buffer-deallocation.mlir": r'unknown memory side effects.*\n.*"test\.',
     "Dialect/Vector/canonicalize.mlir": r'non-matching line after previous match is here\n.*"test\.constant"',
     "IR/attribute.mlir": r'"test\.\w+"',
     "IR/dynamic.mlir": r'["!#]test(\.dynamic_|_dyn\.)',
     "IR/invalid-func-op.mlir": r"invalid to use 'test\.invalid_attr'",
-    "IR/invalid.mlir": r"Registered dialects:.* test",
+    "IR/invalid-ops.mlir": r"'test\.symbol_with_result' op",
+    "IR/invalid.mlir": r"(Registered|Available) dialects:.* test",
     "IR/parser.mlir": r"invalid memref element type\n.*!test\.memref_element",
     "IR/pretty-locations.mlir": r"expected location attribute, but got#test\.",
     "IR/pretty-region-args.mlir": r"CHECK: test\.polyfor",
@@ -52,6 +54,7 @@ UNSAID = {
     "IR/traits.mlir": r'"test\.\w+"',
     # It verifies only the expected errors, and so drops the one that names the missing test-pass-failure.
     "Pass/full_diagnostics_only_expected.mlir": r'expected error "illegal operation" was not produced',
+    "Transforms/canonicalize-block-merge.mlir": r'CHECK: "test\.internal_br"',
     "Transforms/inlining-dce.mlir": r"CHECK-NOT: func private @dead_function_f",  # test.fold_to_call_op calls it.
     "Transforms/sccp.mlir": r"CHECK: return %\[\[ARG]], %\[\[ONE]]",  # After test.internal_br.
     "Transforms/test-symbol-dce.mlir": r'"test\.one_region_op"',
@@ -71,14 +74,23 @@ CRASHES = {
 # Upstream provokes this error and ignores it. It names no case, and fails no line.
 HARMLESS = re.compile(r"<unknown>:0: error: conversion of memref memory space #spirv\.storage_class")
 
+# From MLIR 22, mlir-opt reports these even if it was not asked to verify them, and they then fail no line.
+UNVERIFIED = re.compile(r".*: error: expected \w+ \".*was not produced")
+
 CASE = re.compile(r"within split at (.+?):(\d+) offset ")
-TEMPORARY = re.compile(r"(-o[ =]|> ?)?(/\S+/Output/[^\s/]+\.tmp[\w.]*)")
+PLACE = re.compile(r"(/.+?):(\d+):\d+: ")
+TEMPORARY = re.compile(r"(-o[ =]|-output-file=|> ?)?(/\S+/Output/[^\s/]+\.tmp[\w.]*)")
 
 
-def case_of(error):
-    """The file and first line of the case that an error names, if it names one."""
-    found = CASE.match(error)
-    return found and (found[1], int(found[2]))
+def case_of(error, step):
+    """The file and first line of the case that an error lies in, if the step has split its input."""
+    if found := CASE.match(error):
+        return found[1], int(found[2])
+    # From MLIR 22, an error has its place in the whole file.
+    if step.has("split-input-file") and (found := PLACE.match(error)) and found[1] in step.arguments:
+        lines = Path(found[1]).read_text(errors="replace").splitlines()[: int(found[2])]
+        return found[1], max((number for number, line in enumerate(lines, 1) if "// -----" in line), default=0)
+    return None
 
 
 def text_of(case):
@@ -93,12 +105,12 @@ class Excuses:
         files = [file for file in source.glob("mlir/test/lib/**/*") if file.suffix in (".cpp", ".td")]
         self.test_passes = {name for file in files for name in re.findall(r'"([\w-]*test[\w-]*)"', file.read_text())}
 
-    def for_error(self, name, error):
+    def for_error(self, name, error, case):
         if (missing := MISSING_PASS.search(error)) and missing[missing.lastindex] in self.test_passes:
             return PASS
         if MISSING_DIALECT.search(error):
             return DIALECT
-        if name in UNSAID and re.search(UNSAID[name], error + (text_of(case) if (case := case_of(error)) else "")):
+        if name in UNSAID and re.search(UNSAID[name], error + (text_of(case) if case else "")):
             return LISTED
         return None
 
@@ -107,13 +119,15 @@ class Excuses:
             return LISTED if name in CRASHES and CRASHES[name] in line.command else None
         # `not` hides the status of a tool that stopped for the wrong reason.
         cause = next(step for step in line.steps if step.status or (step.program == "not" and step.errors))
-        errors = {error: self.for_error(name, error) for error in cause.errors if not HARMLESS.match(error)}
-        excused = {case_of(error): excuse for error, excuse in errors.items() if excuse}
+        ignored = (HARMLESS,) if cause.has("verify-diagnostics") else (HARMLESS, UNVERIFIED)
+        cases = {error: case_of(error, cause) for error in cause.errors if not any(p.match(error) for p in ignored)}
+        errors = {error: self.for_error(name, error, case) for error, case in cases.items()}
+        excused = {cases[error]: excuse for error, excuse in errors.items() if excuse}
         # An excuse outside any case, such as a missing pass, stopped them all. FileCheck's errors stand alone.
         if cause.program == "FileCheck":
             covered = all(errors.values())
         else:
-            covered = None in excused or all(case_of(error) in excused for error in errors)
+            covered = None in excused or all(case in excused for case in cases.values())
         return next(iter(excused.values()), None) if covered else None
 
     def verdicts(self, file):

@@ -24,6 +24,9 @@ class Step:
     def program(self):
         return Path(self.arguments[0]).name
 
+    def has(self, option):
+        return any(argument.lstrip("-").startswith(option) for argument in self.arguments)
+
     @property
     def errors(self):
         """Each error with its notes, without FileCheck's dump of its input."""

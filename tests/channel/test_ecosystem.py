@@ -1,4 +1,4 @@
-"""Projects from PyPI that build on MLIR, in the releases that docs/python.md names."""
+"""Projects from PyPI that build on MLIR, in the releases that docs/installing.md names."""
 
 import re
 import shutil

@@ -25,9 +25,9 @@ TESTS = {
     "other-case-passes": (["mlir-opt %s --split-input-file"], f"{NEEDS_DIALECT}\n// -----\nmodule {{}}", [DIALECT]),
     "other-case-fails": (["mlir-opt %s --split-input-file"], f"{NEEDS_DIALECT}\n// -----\n{INVALID}", [FAILED]),
     "output-is-missing": (
-        [f"mlir-opt %s {TEST_PASS} -o %t", "cat %t", "mlir-opt %s -o %t", "FileCheck %s < %t"],
+        [f"mlir-opt %s {TEST_PASS} -o %t", "cat %t", "cat < %t", "mlir-opt %s -o %t", "FileCheck %s < %t"],
         "// CHECK: absent",
-        [PASS, EARLIER, PASSED, FAILED],
+        [PASS, EARLIER, EARLIER, PASSED, FAILED],
     ),
 }
 

@@ -8,10 +8,13 @@ import pytest
 
 from channel.excuses import CRASHES, FAILED, PASSED, Excuses
 from channel.lit_report import run_lit
-from support import RECIPE
+from support import MAJOR, RECIPE
 
 # The files that must pass whole. "others" is every folder of test/ that is not named here.
-SUITES = {"python": 85, "mlir-runner": 18, "Integration": 149, "CAPI": 13, "others": 1479}
+SUITES = {
+    "21": {"python": 85, "mlir-runner": 18, "Integration": 149, "CAPI": 13, "others": 1479},
+    "22": {"python": 97, "mlir-runner": 19, "Integration": 152, "CAPI": 14, "others": 1777},
+}[MAJOR]
 # Unit and the other examples test programs that only upstream's build tree has.
 PARTS = {"Unit": [], "Examples": ["Examples/mlir-opt", "Examples/transform/Ch1", "Examples/transform/ChH"]}
 # Where a FileCheck directive or an expected diagnostic was not met.

@@ -19,7 +19,10 @@ def commands(node):
 
 def execute(tree, shell):
     results = []
-    status, _ = TestRunner.executeShCmd(tree, shell, results)
+    try:
+        status, _ = TestRunner.executeShCmd(tree, shell, results)
+    except FileNotFoundError as error:  # after a `<`
+        return 1, [TestRunner.ShellCommandResult(commands(tree)[0], "", str(error), 1, False)]
     return status, results
 
 

@@ -38,7 +38,7 @@ def build_and_compile() -> None:
                 arith.constant(i32)  # type: ignore[call-arg]
     assert [result.type for result in loop.results] == [i32]
     assert len(loop.operands[1:]) == 3 and loop.operands[0] == start
-    assert "sym_name" in [attribute.name for attribute in function.attributes]
+    assert "sym_name" in function.attributes and len(list(function.attributes)) == 2
     assert [len(region.blocks) for region in loop.regions] == [1]
     assert len(loop.operation.block.successors) == len(loop.operation.block.predecessors) == 0
 

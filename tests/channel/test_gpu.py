@@ -33,7 +33,7 @@ def lavapipe(gpu):
 def lower(gpu, source, *spirv_passes):
     """For Vulkan, with public passes alone."""
     opt = gpu.prefix / "bin/mlir-opt"
-    passes = "--gpu-kernel-outlining", "--fold-memref-alias-ops", "--spirv-attach-target", "--convert-gpu-to-spirv"
+    passes = "--gpu-kernel-outlining", "--fold-memref-alias-ops", "--convert-gpu-to-spirv", "--spirv-attach-target"
     text = run(opt, source, *passes, "--spirv-lower-abi-attrs", "--spirv-update-vce", *spirv_passes).stdout
     # The conversion leaves a spirv.module before its gpu.module, and the serialiser wants it inside.
     text = re.sub(r"(?ms)^(  spirv\.module .*?^  }\n)(  gpu\.module .*?\n)", r"\2\1", text)
@@ -73,8 +73,14 @@ def test_the_manuals_example_keeps_the_drivers_llvm_out(gpu, lavapipe):
 
 def test_a_gpu_runtime_is_given_only_on_request(gpu):
     usual = gpu.python("-c", LIBRARIES).stdout.splitlines()
-    names = "float16_utils", "c_runner_utils", "runner_utils", "async_runtime"
-    assert usual[:4] == [f"{gpu.prefix}/lib/libmlir_{name}.so.{SOVERSION}" for name in names]
+    names = (
+        "float16_utils",
+        "c_runner_utils",
+        "runner_utils",
+        *["apfloat_wrappers"] * (int(MAJOR) >= 22),
+        "async_runtime",
+    )
+    assert usual[: len(names)] == [f"{gpu.prefix}/lib/libmlir_{name}.so.{SOVERSION}" for name in names]
     for name in ("cuda", "vulkan"):
         library = f"{gpu.prefix}/lib/libmlir_{name}_runtime.so.{SOVERSION}"
         assert library not in usual

@@ -9,7 +9,8 @@ export VK_DRIVER_FILES=${drivers[0]} MESA_SHADER_CACHE_DISABLE=true
 libraries=("$PREFIX"/lib/libmlir_{vulkan_runtime,runner_utils}.so.*)
 
 # The conversion leaves the spirv.module before its gpu.module, and the serialiser wants it inside.
-mlir-opt tests/libmlir-vulkan-runtime/squares.mlir --spirv-attach-target --convert-gpu-to-spirv \
+# The target comes after it, or from MLIR 22 it would take the place of the module's target_env.
+mlir-opt tests/libmlir-vulkan-runtime/squares.mlir --convert-gpu-to-spirv --spirv-attach-target \
   --spirv-lower-abi-attrs --spirv-update-vce |
   sed -e '/^  spirv\.module/,/^  }/{H;d}' -e '/^  gpu\.module/G' |
   mlir-opt --gpu-module-to-binary --convert-scf-to-cf \

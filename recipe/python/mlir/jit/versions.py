@@ -21,3 +21,11 @@ def fuse_keyword() -> str:
         transform.structured.fuse %op tile_sizes [0] : (!transform.any_op) -> !transform.any_op
       }"""
     return "tile_sizes " if _parses(script) else ""
+
+
+@cache
+def launch_module() -> str:
+    """The attribute of `gpu.launch` that names the module to outline it into."""
+    from mlir.dialects import gpu
+
+    return "kernelModule" if hasattr(gpu.LaunchOp, "kernelModule") else "module"

@@ -3,6 +3,7 @@
 from mlir import ir
 from mlir._mlir_libs import _mlirDialectsLinalg
 
+from .. import versions
 from ..editing import ancestors, body, children, clone, insert, walk
 from ..structured import Structure, reductions, structure
 from .building import arith, constant, enter, less
@@ -56,7 +57,7 @@ def _launch(op: ir.Operation, nest: Structure) -> None:
         [arith(op, "minui", blocks, _ROW), rows, one, constant(op, _THREADS), one, one],
         12,
         operandSegmentSizes=ir.DenseI32ArrayAttr.get([0, *[1] * 6, *[0] * 4]),
-        kernelModule=ir.FlatSymbolRefAttr.get(MODULE),
+        **{versions.launch_module(): ir.FlatSymbolRefAttr.get(MODULE)},
     )
     block = arith(end, "addi", arith(end, "muli", ids[1], _ROW), ids[0])
     rest = arith(end, "addi", arith(end, "muli", block, _THREADS), ids[3])

@@ -38,9 +38,12 @@ target_compile_options(modules.extension._mlir.dso PRIVATE -O2)
 # From MLIR 22, most of that module is a library, which other extensions can use too.
 set(support modules.extension.MLIRPythonSupport-${MLIR_BINDINGS_PYTHON_NB_DOMAIN}.so)
 if(TARGET ${support})
+  # As with libMLIR, versions keep another package's library in the global scope from supplying these symbols.
+  set(script "${CMAKE_BINARY_DIR}/symbols.map")
+  file(CONFIGURE OUTPUT "${script}" CONTENT "MLIR_${LLVM_VERSION_MAJOR}.${LLVM_VERSION_MINOR} { global: *; };\n")
   foreach(target ${support} nanobind-${MLIR_BINDINGS_PYTHON_NB_DOMAIN})
     target_compile_options(${target} PRIVATE -O2)
-    target_link_options(${target} PRIVATE "$<$<PLATFORM_ID:Linux>:LINKER:-Bsymbolic-functions>")
+    target_link_options(${target} PRIVATE "$<$<PLATFORM_ID:Linux>:LINKER:-Bsymbolic-functions$<COMMA>--version-script=${script}>")
   endforeach()
 
   set(libs "${SITE_PACKAGES}/mlir/_mlir_libs")

@@ -16,9 +16,12 @@ from wheels.venvs import built
 
 pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("system_python")]
 # Less the optional initialisers of thread-local variables, which nothing defines.
-OURS = re.compile(r"_Z(?!TH)[A-Z]*4(llvm|mlir)|mlir[A-Z]|LLVM")
-# Each file's own note of a TypeID that it looked up by name, and unique_function's tables of functions.
-HARMLESS = re.compile(r"_Z(GV)?Z.*resolveTypeID|CallbacksHolder")
+OURS = re.compile(r"_Z(?!TH)[A-Z]*(4llvm|4mlir|8nanobind)|mlir[A-Z]|LLVM")
+# Each file's own note of a TypeID that it looked up by name, unique_function's tables of functions, the constant
+# names of the bindings' classes, and std::regex's constants.
+HARMLESS = re.compile(r"_Z(GV)?Z.*resolveTypeID|CallbacksHolder|6python\w+4nameE$|regex_traits")
+# Bytes to download and to install, for mlir-python with mlir-libs.
+BUDGETS = {"21": (80e6, 260e6), "22": (85e6, 290e6)}
 
 
 @pytest.fixture(scope="module")
@@ -45,8 +48,8 @@ def test_sizes(pip_user, capsys):
     installed = sum(int(pip_user.python("-c", program, name).stdout) for name in ("mlir-libs", "mlir-python"))
     with capsys.disabled():
         print(f"\nmlir-python with mlir-libs: {download / 1e6:.1f} MB to download, {installed / 1e6:.1f} MB installed")
-    assert download <= 80e6
-    assert installed <= 260e6
+    assert download <= BUDGETS[MAJOR][0]
+    assert installed <= BUDGETS[MAJOR][1]
     assert max(wheel.stat().st_size for wheel in built()) <= 100e6
 
 
@@ -125,6 +128,7 @@ def test_every_binary_is_sealed_and_no_state_is_split(pip_user):
     files = [
         *pip_user.mlir.glob("lib/*w.so"),
         *pip_user.mlir.glob("lib/libmlir_*"),
+        *pip_user.mlir.glob("lib/*-mlir_python_conda.so"),
         *pip_user.mlir.glob("bin/*"),
         *pip_user.mlir.glob("*/_mlir*.so"),
     ]

@@ -85,6 +85,9 @@ class Build:
 
         for file in set(channel.packages(output)) - {output / package.path for package in kept}:
             file.unlink()
+        for package in set(wanted) - kept:
+            # rattler records a new checksum before it unpacks, so an interruption would leave the old files as current.
+            shutil.rmtree(self.cache.downloads / "pkgs" / package.path.stem, ignore_errors=True)
         if state.compile != environment:
             shutil.rmtree(output / "build_cache", ignore_errors=True)
         tested = [package.name for package in wanted if package in kept and package.name in state.tested]

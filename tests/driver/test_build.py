@@ -61,6 +61,17 @@ def test_a_changed_input_reaches_the_package(build, toy, name, word):
     assert f"{word} two" in result(*build().run())
 
 
+def test_the_unpacked_copy_of_a_package_goes_with_it(build, toy, cache):
+    (package,) = build().run()
+    unpacked = cache.downloads / "pkgs" / package.stem
+    unpacked.mkdir(parents=True)
+    build().run()
+    assert unpacked.exists()
+    edit(toy / "build.sh", "script one", "script two")
+    build().run()
+    assert not unpacked.exists()
+
+
 def test_a_second_clone_reuses_everything(build, toy, cache, tmp_path):
     (package,) = build().run()
     written = package.stat().st_mtime_ns

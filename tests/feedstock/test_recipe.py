@@ -170,8 +170,11 @@ def test_every_patch_is_applied_and_explained():
 def test_no_patch_changes_a_cpp_header():
     """Binaries built against stock headers must keep working."""
     patches = (RECIPE.folder / "patches").rglob("*.patch")
-    # This one keeps them working on the assertions build.
-    assert [path.name[:4] for path in patches if "+++ b/mlir/include/mlir/" in path.read_text()] == ["0101"]
+    # 0101 keeps them working on the assertions build. 0033 adds only a `catch` to an inline function of the bindings.
+    assert sorted(path.name[:4] for path in patches if "+++ b/mlir/include/mlir/" in path.read_text()) == [
+        "0033",
+        "0101",
+    ]
 
 
 def test_linkcheck_has_one_version():

@@ -8,7 +8,7 @@ import pytest
 from support import FROM_22, MAJOR, PROGRAMS
 
 pytestmark = pytest.mark.slow
-XDSL = {"21": "0.62.0", "22": "0.75.0"}
+XDSL = {"21": "0.61.0", "22": "0.75.0"}
 
 
 @pytest.fixture(scope="module")

@@ -109,7 +109,15 @@ def save(folder: Path, name: str, value: Any) -> None:
         np.save(folder / f"{name}.npy", value)
 
 
+def require_folder(path: Path) -> None:
+    for part in (path, *path.parents):
+        if part.exists() and not part.is_dir():
+            raise NotADirectoryError(f"--output needs a folder, but {part} is a file")
+
+
 def run(options: argparse.Namespace) -> None:
+    if options.output:
+        require_folder(options.output)
     start = time.perf_counter()
     program = compile(options.file, target=options.target, threads=options.threads, pipeline=options.pipeline)
     compiled = time.perf_counter() - start

@@ -62,7 +62,9 @@ def test_assertions_come_only_when_asked_and_then_in_every_package(install, both
         ("mlir-python=*=*_assertions_*", f"libmlir-vulkan-runtime{MAJOR}=*=split_*"),
     ],
 )
-def test_the_builds_are_never_mixed(install, both, tmp_path, first, second):
+def test_the_builds_are_never_mixed(request, install, both, tmp_path, first, second):
+    if second.endswith("=h*"):
+        request.getfixturevalue("stock")
     arguments = *channels(both), "--no-channel-priority"
     solved = [bool(solve(install, tmp_path, *arguments, *specs)) for specs in ([first], [second], [first, second])]
     assert solved == [True, True, False]

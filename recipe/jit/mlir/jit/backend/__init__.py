@@ -1,0 +1,1 @@
+"""From linalg to a module in the LLVM dialect that has entry points."""

@@ -1,0 +1,112 @@
+"""Give each lowered function an entry point, `const char *entry(int64_t *frame)`, that runs under runtime.mlir."""
+
+import ctypes
+from importlib import resources
+
+from mlir import ir
+from mlir.execution_engine import ExecutionEngine
+
+from ..core.editing import children, definitions, link, symbol
+from ..core.signature import Signature
+from ..errors import CompileError
+from . import frame, state
+
+PREPARE = "jit.prepare"
+"""A lowering may define this function. It runs once, before the first call."""
+
+
+def entry(number: int) -> str:
+    return f"jit.entry{number}"
+
+
+def address(engine: ExecutionEngine, number: int) -> int:
+    """The engine gives out only wrappers that take a list of pointers, so one of those is asked."""
+    name = f"{entry(number)}.address"
+    if not (wrapper := engine.raw_lookup(name)):
+        raise RuntimeError(engine._lookup_error(name))
+    result = ctypes.c_ssize_t()
+    ctypes.CFUNCTYPE(None, ctypes.c_void_p)(wrapper)((ctypes.c_void_p * 1)(ctypes.addressof(result)))
+    return result.value
+
+
+def add(module: ir.Module, signatures: list[Signature], symbols: list[str]) -> None:
+    functions = {symbol(op): op for op in definitions(module, "llvm.func")}
+    stateful = state.receivers(module)
+    # Memory that a program can keep for its next call is left to the program.
+    globals = [op for op in children(module.body) if op.name == "llvm.mlir.global"]
+    sweep = not any("constant" not in op.attributes and "ptr" in str(op.attributes["global_type"]) for op in globals)
+
+    text = resources.files(__package__).joinpath("runtime.mlir").read_text(encoding="utf-8")
+    bodies = {"prepare": (Signature(PREPARE, (), ()), PREPARE)} if PREPARE in functions else {}
+    for number, (signature, name) in enumerate(zip(signatures, symbols, strict=True)):
+        if not signature.unsupported:
+            bodies[str(number)] = signature, name
+            text += _entry(number, sweep, PREPARE in functions)
+    for key, (signature, name) in bodies.items():
+        # Or its code would be compiled once more for each of the engine's wrappers.
+        if "always_inline" not in functions[name].attributes:
+            functions[name].attributes["no_inline"] = ir.UnitAttr.get()
+        text += _body(key, signature, functions[name], name in stateful)
+    link(module, text + state.thread(module, stateful))
+
+
+def _entry(number: int, sweep: bool, prepare: bool) -> str:
+    once = """
+      %prepare = llvm.mlir.addressof @jit.bodyprepare : !ptr
+      %failure = llvm.call @jit.once(%prepare) : (!ptr) -> !ptr
+      %null = llvm.mlir.zero : !ptr
+      %ready = llvm.icmp "eq" %failure, %null : !ptr
+      llvm.cond_br %ready, ^run, ^fail
+    ^fail:
+      llvm.return %failure : !ptr
+    ^run:"""
+    return f"""
+    llvm.func @{entry(number)}(%frame: !ptr) -> !ptr {{ {once * prepare}
+      %body = llvm.mlir.addressof @jit.body{number} : !ptr
+      %sweep = llvm.mlir.constant({str(sweep).lower()}) : i1
+      %message = llvm.call @jit.run(%body, %frame, %sweep) : (!ptr, !ptr, i1) -> !ptr
+      llvm.return %message : !ptr
+    }}
+    llvm.func @{entry(number)}.address() -> !ptr {{
+      %entry = llvm.mlir.addressof @{entry(number)} : !ptr
+      llvm.return %entry : !ptr
+    }}"""
+
+
+def _body(key: str, signature: Signature, function: ir.Operation, stateful: bool) -> str:
+    """Loads the arguments from the frame, calls, and stores the results."""
+    starts, count = frame.starts(signature), len(signature.arguments)
+    outputs = list(zip(signature.results, starts[count:], strict=False))
+    arguments = [
+        field for pair in zip(signature.arguments, starts, strict=False) for field in frame.fields(*pair, False)
+    ]
+    results = [field for pair in outputs for field in frame.fields(*pair, True)]
+    types, returned = [type for _, type in arguments], ", ".join(type for _, type in results)
+    returned = f"!llvm.struct<({returned})>" if len(results) > 1 else returned
+    if (found := state.function_type(function)) != f"{returned or 'void'} ({', '.join(types)})".replace("!llvm.", ""):
+        raise CompileError(
+            f"{signature} was lowered to `{found}`. A pipeline must keep the arguments and results, "
+            "and pass memrefs as descriptors"
+        )
+
+    lines = [f"%at{word} = llvm.getelementptr %frame[{word}] : (!ptr) -> !ptr, i64" for word in range(starts[-1])]
+    lines += [f"%v{word} = llvm.load %at{word} : !ptr -> {type}" for word, type in arguments]
+    operands = ", ".join([f"%v{word}" for word, _ in arguments] + ["%state"] * stateful)
+    parameters = ", ".join(types + ["!ptr"] * stateful)
+    lines.append(
+        f"{'%all = ' * bool(results)}llvm.call @{symbol(function)}({operands}) : ({parameters}) -> ({returned})"
+    )
+    lines.append("llvm.call @jit.join(%state) : (!ptr) -> ()")
+    for position, (word, type) in enumerate(results):
+        value = "%all" if len(results) == 1 else f"%v{word}"
+        lines += [f"{value} = llvm.extractvalue %all[{position}] : {returned}"] * (len(results) > 1)
+        lines.append(f"llvm.store {value}, %at{word} : {type}, !ptr")
+    # An allocation stays in the frame only if the caller must free it.
+    for word in (word for pair in outputs for word in frame.allocations(*pair)):
+        lines.append(f"%block{word} = llvm.load %at{word} : !ptr -> !ptr")
+        lines.append(f"%owned{word} = llvm.call @jit.release(%block{word}, %state) : (!ptr, !ptr) -> !ptr")
+        lines.append(f"llvm.store %owned{word}, %at{word} : !ptr, !ptr")
+    declaration = f"llvm.func @{symbol(function)}({parameters}){f' -> {returned}' * bool(results)}"
+    return "\n".join(
+        ["", declaration, f"llvm.func private @jit.body{key}(%frame: !ptr, %state: !ptr) {{", *lines, "llvm.return }"]
+    )

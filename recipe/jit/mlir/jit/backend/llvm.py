@@ -1,0 +1,52 @@
+"""From linalg on buffers to loops, and on to the LLVM dialect."""
+
+from mlir.distribution import runtime_libs
+
+from ..core.steps import Lowering
+from . import literals, tasks
+
+# No pass applies these patterns.
+_VECTORS = """
+    %functions = transform.structured.match ops{["func.func"]} in %root : (!op) -> !op
+    transform.apply_patterns to %functions {
+      transform.apply_patterns.vector.lower_scan
+      transform.apply_patterns.vector.transfer_permutation_patterns
+    } : !op"""
+
+_LOOPS = """
+    convert-bufferization-to-memref, expand-realloc, convert-linalg-to-loops,
+    func.func(lower-vector-mask, lower-vector-multi-reduction), convert-vector-to-scf{full-unroll},
+    memref-expand, expand-strided-metadata, lower-affine, affine-expand-index-ops,
+    convert-complex-to-standard, canonicalize"""
+
+_ASYNC = """
+    async-func-to-async-runtime, async-to-async-runtime, async-runtime-ref-counting, async-runtime-ref-counting-opt,
+    convert-async-to-llvm"""
+
+# What LLVM has no intrinsic for is left to libm, whose calls take vectors apart: hence a second pass over vectors.
+_LLVM = """
+    convert-math-to-funcs{min-width-of-fpowi-exponent=33}, convert-scf-to-cf,
+    convert-vector-to-llvm{vector-contract-lowering=outerproduct},
+    convert-math-to-llvm{approximate-log1p=false}, convert-math-to-libm, convert-vector-to-llvm,
+    convert-to-llvm, reconcile-unrealized-casts"""
+
+
+def to_loops(lowering: Lowering) -> None:
+    if lowering.find("vector."):
+        lowering.transform("Simplify vector ops", _VECTORS)
+    lowering.passes("To loops", _LOOPS)
+
+
+def to_llvm(lowering: Lowering) -> None:
+    if lowering.find("async."):
+        lowering.rewrite("Let tasks fail", tasks.guard)
+        lowering.passes("Tasks to coroutines", _ASYNC)
+    lowering.passes("To the LLVM dialect", _LLVM)
+    finish(lowering)
+
+
+def finish(lowering: Lowering) -> None:
+    known = ("llvm.", "omp.", "x86vector.", "builtin.module", "gpu.binary", "gpu.launch_func")
+    lowering.refuse([op for op in lowering.find() if not op.name.startswith(known)])
+    literals.flatten(lowering.module)
+    lowering.libraries += runtime_libs()

@@ -1,0 +1,1 @@
+"""Call a compiled program, from Python or from C."""

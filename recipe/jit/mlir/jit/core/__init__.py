@@ -1,0 +1,1 @@
+"""What every stage uses to read and change IR. It imports no stage."""

@@ -1,0 +1,61 @@
+"""What every source needs before it is lowered, so that it means to the compiler what it means to its caller."""
+
+from mlir import ir
+
+from ..core.editing import body, children, definitions, identifier, rename, splice, symbol, walk
+from ..core.signature import public_functions
+
+CLOSED = "jit.closed"
+"""An attribute of a module whose function values never reach foreign code."""
+
+
+def drop_scripts(module: ir.Module) -> None:
+    for op in children(module.body):
+        if op.name.startswith("transform.") or "transform.with_named_sequence" in op.attributes:
+            op.erase()
+
+
+def rename_functions(module: ir.Module) -> dict[str, str]:
+    """A function may be called `free`, `expf` or something that no linker takes."""
+    renamed = {}
+    for number, op in enumerate(definitions(module, "func.func", "llvm.func")):
+        name = symbol(op)
+        renamed[name] = f"f{number}.{identifier(name)}"
+        rename(module, op, renamed[name])
+    return renamed
+
+
+def rename_globals(module: ir.Module) -> None:
+    """So may a global."""
+    for number, op in enumerate(children(module.body)):
+        if op.name == "ml_program.global" or (op.name == "memref.global" and "initial_value" in op.attributes):
+            rename(module, op, f"g{number}.{identifier(symbol(op))}")
+
+
+def mark_closed(module: ir.Module) -> None:
+    foreign = [op for op in children(module.body) if op.name == "func.func" and not len(op.regions[0].blocks)]
+    types = (op.attributes["function_type"].value for op in foreign)
+    shared = any(isinstance(type, ir.FunctionType) for each in types for type in (*each.inputs, *each.results))
+    if not shared and not walk(module.operation, "llvm.", "builtin.unrealized_conversion_cast"):
+        module.operation.attributes[CLOSED] = ir.UnitAttr.get()
+
+
+def protect_arguments(module: ir.Module) -> None:
+    for function in public_functions(module):
+        arguments = body(function).arguments
+        old = function.attributes["arg_attrs"] if "arg_attrs" in function.attributes else [[]] * len(arguments)
+        new = [{named.name: named.attr for named in attributes} for attributes in old]
+        for argument, attributes in zip(arguments, new, strict=True):
+            if isinstance(argument.type, ir.RankedTensorType):
+                attributes["bufferization.writable"] = ir.BoolAttr.get(False)
+        function.attributes["arg_attrs"] = ir.ArrayAttr.get([ir.DictAttr.get(attributes) for attributes in new])
+
+
+def copy_variables(module: ir.Module) -> None:
+    """Upstream bufferizes the value of a variable as the variable itself, which a later store would change."""
+    for op in walk(module.operation, "ml_program.global_load"):
+        if op.name == "ml_program.global_load" and isinstance(op.result.type, ir.RankedTensorType):
+            load = op.clone(ir.InsertionPoint(op)).operation
+            copy = splice(op, f"bufferization.alloc_tensor() copy(%x) : {op.result.type}", x=load.result)
+            op.result.replace_all_uses_with(copy[0])
+            op.erase()

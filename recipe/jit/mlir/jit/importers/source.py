@@ -1,0 +1,83 @@
+"""Turn what the user gave into a module that we may change."""
+
+import io
+import os
+import re
+from pathlib import Path
+from typing import TypeAlias
+
+from mlir import ir
+
+from ..core.editing import attributes_of
+from ..errors import CompileError, explain
+
+Source: TypeAlias = "str | bytes | os.PathLike[str] | ir.Module"
+
+_MAGIC = b"ML\xefR"
+
+
+def read(source: Source) -> tuple[ir.Module, str]:
+    """The module, and a name for it in messages."""
+    origin = os.fspath(source) if isinstance(source, os.PathLike) else "<source>"
+    try:
+        if isinstance(source, ir.Module):
+            source.operation.verify()
+            return copy(source), origin
+        if isinstance(source, os.PathLike):
+            return _parse(Path(source).read_bytes(), origin), origin
+        if isinstance(source, str):
+            if re.fullmatch(r"[^\n{]*\.mlir(bc)?", source):
+                raise CompileError(f"a str is taken as MLIR text; to read a file, pass Path({source!r})")
+            return _parse(source.encode(errors="surrogatepass"), origin), origin
+        if isinstance(source, bytes | bytearray | memoryview):
+            return _parse(bytes(source), origin), origin
+    except ir.MLIRError as error:
+        raise CompileError(explain(error, origin)) from None
+    raise TypeError(f"source must be text, bytecode, a Path or an ir.Module, not {type(source).__name__}")
+
+
+def copy(module: ir.Module) -> ir.Module:
+    """In the same context, which may know dialects that a new one would not."""
+    result = ir.Module.create(module.operation.location)
+    for name, attribute in attributes_of(module.operation).items():
+        result.operation.attributes[name] = attribute
+    for op in module.body.operations:
+        op.operation.clone(ir.InsertionPoint(result.body))
+    return result
+
+
+def _parse(data: bytes, origin: str) -> ir.Module:
+    context = ir.Context()
+    # A pool of threads for each program would outlive the compile, and hang a forked child.
+    context.enable_multithreading(False)
+    # The lowering will name such an op, which the parser does not.
+    context.allow_unregistered_dialects = True
+    if data.startswith(_MAGIC):
+        _refuse_newer(data, context, origin)
+        return ir.Module.parse(data, context)
+    try:
+        text = data.decode("utf-8-sig")
+    except UnicodeDecodeError as error:
+        raise CompileError(f"{origin}: neither MLIR bytecode nor UTF-8 text: {error}") from None
+    return ir.Module.parse(text, context)
+
+
+def _producer(bytecode: bytes) -> int:
+    found = re.match(rb".MLIR(\d+)\.", bytecode[len(_MAGIC) : 32], re.DOTALL)
+    return int(found[1]) if found else 0
+
+
+def _refuse_newer(data: bytes, context: ir.Context, origin: str) -> None:
+    """Upstream's dialects carry no version, so the reader would fail obscurely or misread an op."""
+    sample = io.BytesIO()
+    empty = ir.Module.parse("", context)
+    empty.operation.write_bytecode(sample)
+    theirs, ours = _producer(data), _producer(sample.getvalue())
+    if theirs > ours:
+        problem = f"this bytecode is from MLIR {theirs}, which is newer than this MLIR {ours}"
+    elif data[len(_MAGIC) : len(_MAGIC) + 1] > sample.getvalue()[len(_MAGIC) : len(_MAGIC) + 1]:
+        problem = f"this bytecode's format is newer than this MLIR {ours}"
+    else:
+        return
+    advice = "Save the module as text with the tool that made it (`str(module)` in Python), and compile that."
+    raise CompileError(f"{origin}: {problem}. {advice}")

@@ -1,0 +1,45 @@
+"""The order of the stages for the CPU. Nothing here knows how the result is called."""
+
+from . import frontend, schedule
+from .backend import buffers, llvm
+from .core.editing import symbol
+from .core.signature import public_functions
+from .core.steps import Lowering
+from .errors import CompileError
+from .frontend import preparing, sizes
+
+
+def lower(lowering: Lowering, threads: int) -> list[str]:
+    """Gives the new symbols of the public functions, in order."""
+    symbols = frontend.to_linalg(lowering)
+    if lowering.find("async."):
+        threads = 1  # a task that waited for more tasks could starve the pool
+    if any(map(buffers.is_sparse, lowering.find())):
+        buffers.sparsify(lowering)
+    else:
+        schedule.on_tensors(lowering)
+        buffers.bufferize(lowering)
+    schedule.on_buffers(lowering, threads)
+    llvm.to_loops(lowering)
+    schedule.on_loops(lowering, threads)
+    llvm.to_llvm(lowering)
+    return symbols
+
+
+def lower_with(lowering: Lowering, pipeline: str) -> list[str]:
+    """As `lower`, with the user's passes."""
+    names = [symbol(function) for function in public_functions(lowering.module)]
+    lowering.rewrite("Keep tensor arguments from being written", preparing.protect_arguments)
+    lowering.rewrite("Check dynamic sizes", sizes.check, lowering.origin)
+    sizes.blame(lowering.module)
+    text = pipeline.strip()
+    anchored = text.startswith(("builtin.module(", "any(")) and text.endswith(")")
+    lowering.passes("Your pipeline", text.partition("(")[2][:-1] if anchored else text)
+    preparing.drop_scripts(lowering.module)
+    if any(sizes.PREFIX in str(op) for op in lowering.find("cf.assert")):
+        lowering.passes("Lower the checks", "convert-to-llvm, reconcile-unrealized-casts")
+    llvm.finish(lowering)
+    renamed = preparing.rename_functions(lowering.module)
+    if lost := [name for name in names if name not in renamed]:
+        raise CompileError(f"{lowering.origin}: the pipeline removed or renamed the function {lost[0]!r}")
+    return [renamed[name] for name in names]

@@ -1,0 +1,43 @@
+"""What makes the code fast on the CPU. Each rewrite leaves alone any op that it does not understand."""
+
+from ..core.steps import Lowering
+from . import constants, contractions, elementary, kernels, layouts, nests, slices, threads, tiling
+
+_FUSE = "linalg-fuse-elementwise-ops, canonicalize, cse"
+
+
+def on_tensors(lowering: Lowering) -> None:
+    if not lowering.find("linalg."):
+        return
+    lowering.passes("Spell out named ops", "linalg-generalize-named-ops")
+    needed: dict[kernels.Kernel, str] = {}
+    lowering.rewrite("Restate matmuls and convolutions on packed operands", contractions.restate, needed)
+    lowering.rewrite("Compute what depends only on constants once", constants.hoist)
+    lowering.passes("Fuse elementwise ops", f"resolve-ranked-shaped-type-result-dims, canonicalize, {_FUSE}")
+    lowering.rewrite("Keep the layout that an op's input has", layouts.propagate)
+    lowering.passes("Drop the transposes", f"canonicalize, {_FUSE}")
+    lowering.passes("Spell out padding", "convert-tensor-to-linalg, linalg-generalize-named-ops, canonicalize")
+    lowering.rewrite("Compute slices in place", slices.place)
+    if needed:
+        tiling.build(lowering, needed)
+
+
+def on_new_buffers(lowering: Lowering) -> None:
+    kernels.drop_results(lowering.module)
+    lowering.run("builtin.module(canonicalize)")
+
+
+def on_buffers(lowering: Lowering, count: int) -> None:
+    """`count` is the number of threads."""
+    lowering.rewrite("Order loops for LLVM's vectoriser", nests.order)
+    if count > 1:
+        threads.split(lowering, count)
+    lowering.rewrite("Give each distinct loop nest a function", nests.outline)
+
+
+def on_loops(lowering: Lowering, count: int) -> None:
+    lowering.rewrite("Leave only innermost loops to LLVM's vectoriser", nests.restrain)
+    if count > 1:
+        threads.start(lowering, count)
+    if lowering.find("math."):
+        lowering.rewrite("Use elementary functions that vectorise", elementary.substitute)

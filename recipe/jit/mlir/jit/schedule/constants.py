@@ -1,0 +1,112 @@
+"""Move work that depends only on constants, such as packing weights, to a function that runs once."""
+
+import math
+
+from mlir import ir
+
+from ..backend.entries import PREPARE
+from ..core.editing import body, captures, children, clone, insert, link, producer, splice, users, walk
+from ..core.signature import public_functions
+
+_WORK = ("linalg.generic", "tensor.pad", "tensor.concat", "tensor.insert_slice")
+_PURE = ("arith.", "math.", "complex.", "affine.apply", "linalg.", "tensor.", "cf.assert")
+_GROWTH = 32  # a value this much larger than its sources is a broadcast, and is cheaper to fuse than to store
+
+
+def _is_constant(op: ir.Operation, origins: dict[ir.Value, int]) -> bool:
+    if not op.name.startswith(_PURE) or not all(value in origins for value in op.operands):
+        return False
+    return all(value in origins for value in captures(op)) and all(inner.name.startswith(_PURE) for inner in walk(op))
+
+
+def _origins(function: ir.Operation) -> dict[ir.Value, int]:
+    """Each constant value of a static shape, with the elements of the largest literal that it comes from."""
+    origins: dict[ir.Value, int] = {}
+    for op in children(body(function)):
+        if not _is_constant(op, origins):
+            continue
+        literal = op.name == "arith.constant" and not getattr(op.attributes["value"], "is_splat", False)
+        inherited = max((origins[value] for value in captures(op)), default=0)
+        for result in op.results:
+            if not isinstance(result.type, ir.ShapedType) or result.type.has_static_shape:
+                origins[result] = _size(result) if literal else inherited
+    return origins
+
+
+def _size(value: ir.Value) -> int:
+    return math.prod(value.type.shape) if isinstance(value.type, ir.RankedTensorType) else 0
+
+
+def _worth_storing(function: ir.Operation, origins: dict[ir.Value, int]) -> list[ir.Value]:
+    """The last results of real work on constants that the rest of the function needs, in order."""
+    varying = [op for block in function.regions[0] for op in children(block) if origins.keys().isdisjoint(op.results)]
+    needed = {value for op in varying for inner in walk(op) for value in inner.operands}
+    stored = []
+    for value in reversed(origins):
+        op = producer(value)
+        if op is None or value not in needed:
+            continue
+        if op.name in _WORK and 0 < _size(value) <= _GROWTH * origins[value]:
+            stored.append(value)
+        else:
+            needed.update(captures(op))
+    return stored[::-1]
+
+
+def hoist(module: ir.Module) -> None:
+    for function in public_functions(module):
+        origins = _origins(function)
+        if stored := _worth_storing(function, origins):
+            link(module, f"func.func @{PREPARE}() {{ return }}")
+            prepare = ir.SymbolTable(module.operation)[PREPARE].operation
+            _move(module, stored, origins, children(body(prepare))[-1])
+
+
+def _move(module: ir.Module, stored: list[ir.Value], origins: dict[ir.Value, int], end: ir.Operation) -> None:
+    """Computes `stored` into globals before `end`, and makes their users read the globals."""
+    wanted, ops = set(stored), []
+    for op in dict.fromkeys(map(producer, reversed(origins))):
+        if op is not None and any(result in wanted for result in op.results):
+            wanted.update(captures(op))
+            ops.append(op)
+    copies: dict[ir.Value, ir.Value] = {}
+    for op in reversed(ops):
+        if op.name == "arith.constant" and origins[op.result]:
+            # Or the fusion pass would transpose the literal itself, which takes it seconds.
+            copies[op.result] = _load(end, _declare(module, op.result.type, op.attributes["value"]))
+        else:
+            clone(op, end, copies)
+    for value in stored:
+        buffer = _declare(module, value.type)
+        store = f"bufferization.materialize_in_destination %x in writable %y : ({value.type}, {buffer[1]}) -> ()"
+        splice(end, store, x=copies[value], y=_address(end, buffer))
+        value.replace_all_uses_with(_load(producer(value), buffer))
+    # Those with an assertion would not go by themselves.
+    for op in ops:
+        if not any(users(result) for result in op.results):
+            op.erase()
+
+
+def _declare(module: ir.Module, tensor: ir.Type, literal: ir.Attribute | None = None) -> tuple[str, ir.Type]:
+    name, type = f"jit.constant{len(module.body.operations)}", ir.MemRefType.get(tensor.shape, tensor.element_type)
+    attributes = {
+        "sym_name": ir.StringAttr.get(name),
+        "sym_visibility": ir.StringAttr.get("private"),
+        "type": ir.TypeAttr.get(type),
+        "alignment": ir.IntegerAttr.get(ir.IntegerType.get_signless(64), 64),
+        "initial_value": ir.UnitAttr.get() if literal is None else literal,
+    }
+    attributes |= {} if literal is None else {"constant": ir.UnitAttr.get()}
+    ir.Operation.create("memref.global", attributes=attributes, ip=ir.InsertionPoint(module.body))
+    return name, type
+
+
+def _address(before: ir.Operation, buffer: tuple[str, ir.Type]) -> ir.Value:
+    return insert(before, "memref.get_global", [], buffer[1], name=ir.FlatSymbolRefAttr.get(buffer[0])).result
+
+
+def _load(before: ir.Operation, buffer: tuple[str, ir.Type]) -> ir.Value:
+    tensor = ir.RankedTensorType.get(buffer[1].shape, buffer[1].element_type)
+    return insert(
+        before, "bufferization.to_tensor", [_address(before, buffer)], tensor, restrict=ir.UnitAttr.get()
+    ).result

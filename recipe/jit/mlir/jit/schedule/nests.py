@@ -1,0 +1,115 @@
+"""Present the remaining linalg ops so that LLVM vectorises their loops, and compiles equal ones once."""
+
+import math
+
+from mlir import ir
+
+from ..core.editing import ancestors, body, call, children, definitions, link, outlined, producer, symbol, users, walk
+from ..core.signature import is_row_major
+from ..core.structured import copy, outputs, reductions, structure, traits
+
+PREFIX = "jit.nest"
+
+_BUFFERS = (ir.MemRefType, ir.UnrankedMemRefType)
+_VIEWS = ("memref.subview", "memref.cast", "memref.expand_shape", "memref.collapse_shape", "memref.reinterpret_cast")
+
+
+def order(module: ir.Module) -> None:
+    # Upstream copies a strided memref by calling a function that moves one element at a time.
+    for op in walk(module.operation, "memref.copy"):
+        source, target = op.operands
+        if (
+            source.type.has_rank
+            and target.type.has_rank
+            and not (is_row_major(source.type) and is_row_major(target.type))
+        ):
+            copy(op, source, target, list(range(source.type.rank)))
+            op.erase()
+    for op in walk(module.operation, "linalg.generic"):
+        _interchange(op)
+        if reductions(op):
+            _reassociate(op)
+
+
+def _interchange(op: ir.Operation) -> None:
+    """Loops follow the output. Sums go innermost only if the largest input is contiguous along them."""
+    nest, reduced = structure(op), reductions(op)
+    if nest is None or not nest.count or walk(op, "linalg.index") or len(outputs(op)) != 1:
+        return
+    loops = [loop for loop in nest.loops(-1) if loop is not None]
+    if sorted(loops + reduced) != list(range(nest.count)):
+        return
+    largest = max(range(len(nest.shapes)), key=lambda operand: math.prod(n or 1024 for n in nest.shapes[operand]))
+    along = bool(loops) and any(loops[-1] in (index or ()) for index in nest.indices[largest][-1:])
+    loops = [*loops[:-1], *reduced, loops[-1]] if along else loops + reduced
+    if loops != sorted(loops):
+        maps = ([str(result) for result in attribute.value.results] for attribute in op.attributes["indexing_maps"])
+        text = traits(loops, reduced, *maps).replace('"parallel"', "#linalg.iterator_type<parallel>")
+        for named in ir.DictAttr(ir.Attribute.parse(text.replace('"reduction"', "#linalg.iterator_type<reduction>"))):
+            op.attributes[named.name] = named.attr
+
+
+def _reassociate(op: ir.Operation) -> None:
+    """A linalg reduction promises no order, but LLVM must be told so."""
+    yielded = list(children(body(op))[-1].operands)
+    for argument, value in zip(list(body(op).arguments)[-len(yielded) :], yielded, strict=False):
+        step = producer(value)
+        if step is not None and step.name in ("arith.addf", "arith.mulf") and users(argument) == [step]:
+            step.attributes["fastmath"] = ir.Attribute.parse("#arith.fastmath<reassoc, nsz>")
+
+
+def _allocation(value: ir.Value) -> ir.Value | None:
+    """The buffer that `value` is a view of, if that is certain."""
+    op = producer(value)
+    if op is None:
+        return value if ir.BlockArgument(value).owner == body(_function(value)) else None
+    if op.name in _VIEWS:
+        return _allocation(op.operands[0])
+    return value if op.name in ("memref.alloc", "memref.get_global") else None
+
+
+def _function(argument: ir.Value) -> ir.Operation:
+    op = ir.BlockArgument(argument).owner.owner.operation
+    while op.name != "func.func" and op.parent is not None:
+        op = op.parent
+    return op
+
+
+def _is_alone(value: ir.Value, buffers: list[ir.Value]) -> bool:
+    """Whether the function allocated the memory of `value`, and no other of the buffers shares it."""
+    own, others = _allocation(value), [_allocation(other) for other in buffers if other != value]
+    source = None if own is None else producer(own)
+    return source is not None and source.name != "memref.get_global" and all(o is not None and o != own for o in others)
+
+
+def outline(module: ir.Module) -> None:
+    names: dict[str, str] = {}
+    for op in walk(module.operation, "linalg.generic"):
+        # An assertion in a task must stay in it, and a small op in a loop is better left to the loop.
+        if len(op.results) or ancestors(op) not in ([], ["scf.forall"]) or walk(op, "cf.assert", "func.call"):
+            continue
+        if ancestors(op) and "jit.split" not in op.attributes:
+            continue
+        scratch, values = outlined(op, "nest")
+        function, buffers = children(scratch.body)[0], [v for v in values if isinstance(v.type, _BUFFERS)]
+        alone = (value in outputs(op) and _is_alone(value, buffers) for value in values)
+        marks = [ir.DictAttr.get({"llvm.noalias": ir.UnitAttr.get()} if each else {}) for each in alone]
+        function.attributes["arg_attrs"] = ir.ArrayAttr.get(marks)
+        function.attributes["passthrough"] = ir.ArrayAttr.get([ir.StringAttr.get("noinline")])
+        text = function.get_asm(use_local_scope=True, assume_verified=True)
+        if text not in names:
+            names[text] = f"{PREFIX}{len(names)}"
+            ir.SymbolTable.set_symbol_name(function, names[text])
+            link(module, scratch)
+        call(op, names[text], values)
+        op.erase()
+
+
+def restrain(module: ir.Module) -> None:
+    """LLVM would spend seconds on unrolling outer loops, and on vectorising them with shuffles."""
+    plain = ir.Attribute.parse("#llvm.loop_annotation<vectorize = <disable = true>, unroll = <disable = true>>")
+    for function in definitions(module, "func.func"):
+        if symbol(function).startswith(PREFIX):
+            for loop in walk(function, "scf.for"):
+                if len(walk(loop, "scf.for")) > 1:
+                    loop.attributes["loop_annotation"] = plain

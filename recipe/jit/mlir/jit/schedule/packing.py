@@ -1,0 +1,145 @@
+"""Rearrange the operands of a contraction for its kernel, and the kernel's result for the contraction's users."""
+
+from collections.abc import Sequence
+from typing import TypeAlias
+
+from mlir import ir
+
+from ..core.editing import body, children, insert, producer, splice
+from ..core.signature import extents
+from ..core.structured import copy, shaped, structure, traits
+
+Size: TypeAlias = "int | ir.Value"
+
+
+class Writer:
+    """Writes ops on tensors of one element type, before an op."""
+
+    def __init__(self, op: ir.Operation, element: str) -> None:
+        self.op, self.element = op, element
+
+    def sizes(self, value: ir.Value) -> list[Size]:
+        def dynamic(axis: int) -> ir.Value:
+            text = f"%axis = arith.constant {axis} : index\n tensor.dim %x, %axis : {value.type}"
+            return splice(self.op, text, x=value)[0]
+
+        return [dynamic(axis) if size is None else size for axis, size in enumerate(extents(value.type))]
+
+    def compute(self, formula: str, n: Size) -> Size:
+        """An affine expression of `n`."""
+        if not isinstance(n, int):
+            return splice(self.op, f"affine.apply affine_map<()[n] -> ({formula})>()[%n]", n=n)[0]
+        # The parser folds it.
+        folded = ir.Attribute.parse(f"affine_map<() -> ({formula.replace('n', str(n))})>")
+        return int(str(ir.AffineMapAttr(folded).value.results[0]))
+
+    def type(self, sizes: Sequence[Size]) -> str:
+        return shaped("tensor", [size if isinstance(size, int) else None for size in sizes], self.element)
+
+    def write(self, text: str, lists: dict[str, Sequence[Size]], **values: ir.Value) -> ir.Value:
+        """In `text`, `$name` stands for a list of sizes in brackets."""
+        for name, sizes in lists.items():
+            values |= {f"{name}{n}": size for n, size in enumerate(sizes) if not isinstance(size, int)}
+            words = (str(size) if isinstance(size, int) else f"%{name}{n}" for n, size in enumerate(sizes))
+            text = text.replace(f"${name}", f"[{', '.join(words)}]")
+        return splice(self.op, text, **values)[0]
+
+    def empty(self, sizes: Sequence[Size]) -> ir.Value:
+        dynamic = [size for size in sizes if not isinstance(size, int)]
+        return insert(self.op, "tensor.empty", dynamic, ir.Type.parse(self.type(sizes))).result
+
+    def transpose(self, value: ir.Value, axes: list[int], target: ir.Value | None = None) -> ir.Value:
+        if target is None:
+            if axes == sorted(axes):
+                return value
+            sizes = self.sizes(value)
+            target = self.empty([sizes[axis] for axis in axes])
+        return copy(self.op, value, target, axes)
+
+    def slice(self, value: ir.Value, axis: int, start: Size, size: Size) -> ir.Value:
+        lists = self._window(value, axis, start, size)
+        text = f"tensor.extract_slice %x $offsets $sizes $steps : {value.type} to {self.type(lists['sizes'])}"
+        return self.write(text, lists, x=value)
+
+    def put(self, part: ir.Value, whole: ir.Value, axis: int, start: Size, size: Size) -> ir.Value:
+        text = f"tensor.insert_slice %x into %y $offsets $sizes $steps : {part.type} into {whole.type}"
+        return self.write(text, self._window(whole, axis, start, size), x=part, y=whole)
+
+    def _window(self, value: ir.Value, axis: int, start: Size, size: Size) -> dict[str, Sequence[Size]]:
+        sizes = self.sizes(value)
+        offsets: list[Size] = [0] * len(sizes)
+        offsets[axis], sizes[axis] = start, size
+        return {"offsets": offsets, "sizes": sizes, "steps": [1] * len(sizes)}
+
+    def pad(self, value: ir.Value, axis: int, amount: Size, size: Size) -> ir.Value:
+        """With zeros at the end of an axis, which then has `size`."""
+        lists = self._window(value, axis, amount, size)
+        text = f"""%zero = arith.constant {"0" if self.element == "i32" else "0.0"} : {self.element}
+          tensor.pad %x low{[0] * value.type.rank} high$offsets {{
+          ^bb0({", ".join(f"%i{n}: index" for n in range(value.type.rank))}):
+            tensor.yield %zero : {self.element}
+          }} : {value.type} to {self.type(lists["sizes"])}"""
+        return self.write(text, lists, x=value)
+
+    def cut(self, value: ir.Value, axis: int, count: Size, width: int) -> ir.Value:
+        """Makes two axes of one."""
+        sizes = self.sizes(value)
+        groups = [[n] if n < axis else [n, n + 1] if n == axis else [n + 1] for n in range(len(sizes))]
+        sizes[axis : axis + 1] = count, width
+        text = f"tensor.expand_shape %x {groups} output_shape $sizes : {value.type} into {self.type(sizes)}"
+        return self.write(text, {"sizes": sizes}, x=value)
+
+    def panels(self, value: ir.Value, axis: int, width: int, axes: list[int]) -> ir.Value:
+        """Cuts an axis into panels, and puts the axes that there then are in the order `axes`."""
+        sizes = self.sizes(value)
+        columns, count = sizes[axis], self.compute(f"n ceildiv {width}", sizes[axis])
+        if isinstance(columns, int) and not columns % width:
+            return self.transpose(self.cut(value, axis, count, width), axes)
+
+        # Only the last panel is padded, which saves a copy of all the others.
+        sizes[axis : axis + 1] = count, width
+        packed, along = self.empty([sizes[n] for n in axes]), axes.index(axis)
+        full = self.compute(f"n floordiv {width}", columns)
+        last = self.compute(f"n ceildiv {width} - n floordiv {width}", columns)  # 0 or 1
+        covered, padded = (self.compute(f"n * {width}", number) for number in (full, last))
+        rest, amount = self.compute(f"n mod {width}", columns), self.compute(f"(0 - n) mod {width}", columns)
+        parts = [(self.pad(self.slice(value, axis, covered, rest), axis, amount, padded), full, last)]
+        if not isinstance(full, int) or full:
+            parts.append((self.slice(value, axis, 0, covered), 0, full))
+        for flat, start, number in parts:
+            target = self.slice(packed, along, start, number)
+            part = self.transpose(self.cut(flat, axis, number, width), axes, target)
+            packed = self.put(part, packed, along, start, number)
+        return packed
+
+    def finish(self, product: ir.Value, loops: list[int], start: ir.Value, output: list[int]) -> ir.Value:
+        """Drops the padding, and adds the op's initial value. `loops` and `output` are the axes of the two."""
+        sizes = self.sizes(start)
+        exact, element = self.slice(product, len(loops) - 1, 0, sizes[output.index(loops[-1])]), self.element
+        if _is_zero(start):
+            return copy(self.op, exact, self.empty(sizes), [loops.index(loop) for loop in output])
+        text = f"""linalg.generic {traits(output, [], loops, output, output)}
+            ins(%x, %y : {exact.type}, {start.type}) outs(%z : {start.type}) {{
+          ^bb0(%a: {element}, %b: {element}, %c: {element}):
+            %sum = arith.add{"i" if element == "i32" else "f"} %a, %b : {element}
+            linalg.yield %sum : {element}
+          }} -> {start.type}"""
+        return splice(self.op, text, x=exact, y=start, z=self.empty(sizes))[0]
+
+
+def _is_zero(value: ir.Value) -> bool:
+    op = producer(value)
+    if op is None:
+        return False
+    if op.name in ("tensor.splat", "tensor.cast"):
+        return _is_zero(op.operands[0])
+    if op.name == "arith.constant":
+        constant = op.attributes["value"]
+        if isinstance(constant, ir.DenseElementsAttr) and constant.is_splat:
+            constant = constant.get_splat_value()
+        return isinstance(constant, ir.FloatAttr | ir.IntegerAttr) and constant.value == 0
+    if op.name != "linalg.generic" or len(op.results) != 1 or len(children(body(op))) != 1:
+        return False
+    nest, yielded, arguments = structure(op), children(body(op))[0].operands[0], list(body(op).arguments)
+    covers = nest is not None and nest.loops(-1) == list(range(nest.count))
+    return covers and _is_zero(op.operands[arguments.index(yielded)] if yielded in arguments else yielded)

@@ -21,7 +21,6 @@ from feedstock.source import Source
 from feedstock.state import State
 
 _PLAIN = ("--log-style", "plain", "--color", "never", "--channel", "conda-forge")
-_GIGABYTES = 10
 
 
 @dataclass(frozen=True)
@@ -32,6 +31,8 @@ class Build:
     source: Source
     cache: Cache
     progress: Progress
+    gigabytes: int = 10
+    """The free space that packaging needs."""
 
     def environment(self) -> dict[str, str]:
         # The staging cache does not see the variant keys that only the compile uses.
@@ -69,7 +70,7 @@ class Build:
         """The tested packages of this recipe and source, for these Pythons and any built earlier."""
         output, environment = self.cache.output, self.environment()
         plan = outputs.plan(self.render(self.config.pythons(["all"])), self.recipe.files(), environment)
-        state = State.load(output, self.recipe, environment, plan)
+        state = State.load(output)
 
         current = {
             package
@@ -92,11 +93,17 @@ class Build:
             shutil.rmtree(output / "build_cache", ignore_errors=True)
         tested = [package.name for package in wanted if package in kept and package.name in state.tested]
         state = State(environment, {package.name: package.key for package in wanted}, tested)
+        shared = {self.cache.shared / package.key: output / package.path for package in wanted if package.shared}
+        for stored, file in shared.items():
+            if zipfile.is_zipfile(stored) and not file.exists():
+                file.parent.mkdir(parents=True, exist_ok=True)
+                shutil.copyfile(stored, file)
         channel.index(output, self.config.platform)
         state.save(output)
 
-        if len(kept) < len(wanted):
+        if not all((output / package.path).exists() for package in wanted):
             self._package(environment)
+        self._share(shared)
         files = sorted(output / package.path for package in wanted)
         for file in files:
             if file.name not in state.tested:
@@ -105,8 +112,16 @@ class Build:
                 state.save(output)
         return files
 
+    def _share(self, files: Mapping[Path, Path]) -> None:
+        """The other variants then take these very bytes, so that one name has one content."""
+        self.cache.shared.mkdir(exist_ok=True)
+        for stored, file in files.items():
+            shutil.copyfile(file, stored)
+        for old in set(self.cache.shared.iterdir()) - files.keys():
+            old.unlink()
+
     def _package(self, environment: Mapping[str, str]) -> None:
-        self.cache.require_space(_GIGABYTES)
+        self.cache.require_space(self.gigabytes)
         self.progress.say(f"Building for {self.config.platform}, Python {', '.join(self.pythons)}")
         # An interrupted run leaves its work folder.
         shutil.rmtree(self.cache.output / "bld", ignore_errors=True)

@@ -14,6 +14,7 @@ from feedstock.errors import Failure
 ROOT = Path(__file__).resolve().parent.parent
 CHANNEL = ROOT / "build_artifacts"
 WHEELHOUSE = ROOT / "wheelhouse"
+DEV = ROOT / ".dev"
 
 
 @dataclass(frozen=True)
@@ -69,6 +70,20 @@ class Cache:
     def testing(self) -> Path:
         """The environments of one package's tests."""
         return self._own / "testing"
+
+    @property
+    def shared(self) -> Path:
+        """The packages that are the same file in every variant."""
+        return self.root / "shared"
+
+    @property
+    def scratch(self) -> Path:
+        """The test suite's environments and files. On the disk of the downloads, environments are only links."""
+        return self.root / "scratch"
+
+    @property
+    def mypy(self) -> Path:
+        return self._own / "mypy"
 
     @property
     def channels(self) -> Path:

@@ -18,6 +18,8 @@ class Package:
     python: str | None
     """Its variant's value, if it is built once per Python."""
     key: str
+    shared: bool
+    """Whether its name is the same for every version and build of MLIR."""
 
     @property
     def name(self) -> str:
@@ -64,7 +66,7 @@ def _siblings(recipe: _Rendered, recipes: Sequence[_Rendered], *sections: str) -
 def plan(rendered: Sequence[_Rendered], files: Mapping[Path, bytes], environment: Mapping[str, str]) -> list[Package]:
     """A key covers the output's own part of the recipe, the files that it names, and what it is built on.
 
-    A file that no output names may be read by any, so it is in every key.
+    A file that no output names may be read by any, so it is in every key but a shared package's.
     """
     recipes = [item["recipe"] for item in rendered]
     named = _matching(files, ["recipe.yaml", *(name for r in recipes for name in (*_sources(r), *_test_files(r)))])
@@ -77,9 +79,10 @@ def plan(rendered: Sequence[_Rendered], files: Mapping[Path, bytes], environment
     packages = []
     for item in rendered:
         recipe, configuration = item["recipe"], item["build_configuration"]
+        name = f"{recipe['package']['name']}-{recipe['package']['version']}-{recipe['build']['string']}.conda"
+        shared = recipe["context"]["version"] not in name
         inputs = [
-            common,
-            recipe,
+            {**recipe, "context": None} if shared else [common, recipe],
             _matching(files, [*_sources(recipe), *_test_files(recipe)]),
             sorted(
                 json.dumps({**other, "tests": None}, sort_keys=True)
@@ -89,9 +92,8 @@ def plan(rendered: Sequence[_Rendered], files: Mapping[Path, bytes], environment
                 files, [name for other in _siblings(recipe, recipes, "build", "host") for name in _sources(other)]
             ),
         ]
-        name = f"{recipe['package']['name']}-{recipe['package']['version']}-{recipe['build']['string']}.conda"
         key = hashlib.sha256(json.dumps(inputs, sort_keys=True).encode()).hexdigest()
         packages.append(
-            Package(Path(configuration["target_platform"], name), configuration["variant"].get("python"), key)
+            Package(Path(configuration["target_platform"], name), configuration["variant"].get("python"), key, shared)
         )
     return packages

@@ -101,7 +101,3 @@ class Recipe:
             if path.is_file() and not any(part in _LITTER or part.endswith(".egg-info") for part in name.parts):
                 found[name] = hashlib.sha256(path.read_bytes()).digest()
         return found
-
-    def digest(self) -> str:
-        """Changes with any file of the recipe."""
-        return hashlib.sha256(b"".join(bytes(name) + b"\0" + sha for name, sha in self.files().items())).hexdigest()

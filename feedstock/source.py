@@ -112,8 +112,8 @@ def _trim(origin: Path, version: str, store: Path) -> Source:
         unfinished.unlink(missing_ok=True)
 
 
-def _recall(store: Path, version: str, label: str) -> Source | None:
-    link = store / f"{version}-from-{label}"
+def _recall(store: Path, version: str, checksum: str) -> Source | None:
+    link = store / f"{version}-from-{checksum}"
     if link.exists() and _sha256(link) == link.resolve().stem:
         return Source(link.resolve())
     return None
@@ -126,12 +126,10 @@ def _admit(file: Path, expected: str | None, version: str, store: Path) -> Sourc
             f"{file.name} has sha256 {checksum}, but the recipe expects {expected}. "
             "Download it again; after a version bump, update the checksums in recipe/recipe.yaml."
         )
-    # Build 100 may have recorded a damaged tarball, unless the recipe's checksum vouched for it.
-    label = checksum if expected else f"whole-{checksum}"
-    if source := _recall(store, version, label):
+    if source := _recall(store, version, checksum):
         return source
     source = _trim(file, version, store)
-    link = store / f"{version}-from-{label}"
+    link = store / f"{version}-from-{checksum}"
     link.unlink(missing_ok=True)
     link.symlink_to(source.file.name)
     return source

@@ -5,10 +5,10 @@ context:
   # the build number, and the sha256 of upstream's tarball and of Debian's, which build-locally.py falls back to.
   # Four of our names are also conda-forge's. Counting builds from 100 wins the tie where channel priority is off.
   entries:
-    - 21.1.8 102
+    - 21.1.8 103
       4633a23617fa31a3ea51242586ea7fb1da7140e426bd62fc164261fe036aa142
       d983d6b6ffce1d413a1910a9fd00f794bb99a5ae4c4e7d23d18a99254640f4eb
-    - 22.1.8 100
+    - 22.1.8 101
       922f1817a0df7b1489272d18134ee0087a8b068828f87ac63b9861b1a9965888
       b49b9277aef97616320b2da259e1f8174c65b0ce2fbe2e8629644a97693402fe
 
@@ -522,6 +522,35 @@ outputs:
     about:
       summary: Headers, TableGen files, the CMake package and mlir-tblgen
 
+  # One file for every version and build, so nothing here may come from the context.
+  - package:
+      name: mlir-jit
+      # Its own, as in jit/pyproject.toml.
+      version: "1.0.0"
+    source:
+      path: jit
+    build:
+      noarch: python
+      number: 0
+      string: py_0
+      script: python -m pip install . --no-deps --no-build-isolation
+    requirements:
+      host:
+        - python ${{ python_min }}.*
+        - pip
+        - hatchling >=1.27
+      run:
+        - python >=${{ python_min }}
+        - numpy
+    tests:
+      - script: python tests/mlir-jit/run.py
+        files: {recipe: [tests/mlir-jit/]}
+        requirements: {run: [mlir-python]}
+    about:
+      summary: Compiles MLIR for this machine, and calls it with NumPy arrays
+      license: BSD-3-Clause
+      license_file: LICENSE.txt
+
   # One build per Python, from the sources that `mlir` installs.
   - package:
       name: mlir-python
@@ -561,6 +590,8 @@ outputs:
         - python
         - numpy
         - pyyaml
+        # A range, so that a new mlir-jit needs no new build of this package.
+        - mlir-jit >=1,<2
         - libllvm${{ major }} ${{ llvm }}
         - ${{ pin_subpackage("libmlir-runtime" ~ major, exact=True) }}
         - ${{ pin_subpackage("libmlir" ~ major, exact=True) }}
@@ -615,7 +646,7 @@ outputs:
   - package:
       name: mlir-linkcheck
       # Its own, as in linkcheck/pyproject.toml: it checks any version of LLVM.
-      version: "1.1.0"
+      version: "1.2.0"
     source:
       path: linkcheck
     build:

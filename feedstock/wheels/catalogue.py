@@ -26,6 +26,10 @@ class Wheel:
     python: str = "py3"
 
     @property
+    def pure(self) -> bool:
+        return {package.parent.name for package in self.packages} == {"noarch"}
+
+    @property
     def pin(self) -> str:
         return f"{self.name}=={self.version}"
 
@@ -53,6 +57,9 @@ def plan(recipe: Recipe, packages: Iterable[Path]) -> list[Wheel]:
         borrows=("llvmdev", "zlib", "zstd-static"),
     )
     (checker,) = named("mlir-linkcheck")
+    (package,) = named("mlir-jit")
+    _, own, build = package.stem.rsplit("-", 2)
+    compiler = Wheel("mlir-jit", f"{own}+split.{build.rpartition('_')[2]}", (package,))
     extras = {
         "tools": Wheel("mlir-tools", ours, named("mlir-tools"), requires=(libraries.pin,)),
         **{
@@ -70,11 +77,11 @@ def plan(recipe: Recipe, packages: Iterable[Path]) -> list[Wheel]:
             BINDINGS,
             ours,
             (file,),
-            requires=(libraries.pin,),
+            requires=(libraries.pin, compiler.pin),
             extras={extra: wheel.pin for extra, wheel in extras.items()},
             borrows=("nanobind",),
             python=re.sub(r".*-py(\d+)_.*", r"cp\1", file.stem),
         )
         for file in named(BINDINGS)
     ]
-    return [libraries, *bindings, *extras.values()]
+    return [libraries, *bindings, compiler, *extras.values()]

@@ -43,7 +43,9 @@ class Maker:
         wheels = []
         for wheel in catalogue.plan(self._recipe, packages):
             described = wheel.pin, wheel.python, wheel.requires, wheel.extras
-            key = digest(code, self._toolbox.builds(), described, [checksum(file) for file in wheel.packages])
+            # A pure wheel takes nothing from the toolbox, and so has one name for every version of MLIR.
+            toolbox = None if wheel.pure else self._toolbox.builds()
+            key = digest(code, toolbox, described, [checksum(file) for file in wheel.packages])
             wheels.append(self._store.get(key, partial(self._make, wheel, key)))
         self._store.keep(self._llvm_key)
         self._store.prune()

@@ -9,9 +9,15 @@ def channels(folder):
     return "--override-channels", "-c", folder.as_uri(), "-c", "conda-forge"
 
 
+def _is_of_a_build(name):
+    return "mlir" in name and name != "mlir-jit"
+
+
 def assert_working(prefix, build):
     made = Environment(prefix)
-    assert {record["build"][-len(build) :] for name, record in made.packages().items() if "mlir" in name} == {build}
+    assert {record["build"][-len(build) :] for name, record in made.packages().items() if _is_of_a_build(name)} == {
+        build
+    }
     made.python(HARNESS)
 
 
@@ -22,4 +28,6 @@ def solve(install, tmp_path, *arguments, tool="micromamba"):
     if not answer.get("success"):
         assert answer.get("solver_problems"), done.stdout + done.stderr
         return None
-    return {entry["name"]: entry["build_string"] for entry in answer["actions"]["LINK"] if "mlir" in entry["name"]}
+    return {
+        entry["name"]: entry["build_string"] for entry in answer["actions"]["LINK"] if _is_of_a_build(entry["name"])
+    }

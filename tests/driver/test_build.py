@@ -1,6 +1,5 @@
 """The driver and the real rattler-build, on a toy recipe."""
 
-import hashlib
 import json
 import re
 import shutil
@@ -26,7 +25,7 @@ def build(toy, checkout, cache):
     def make(folder=toy):
         recipe, config = Recipe(folder), configs.choose(ROOT, None, None)
         tarball = source.obtain(recipe, checkout, cache.sources)
-        return Build(recipe, config, config.pythons(None), tarball, cache, Progress(cache.log))
+        return Build(recipe, config, config.pythons(None), tarball, cache, Progress(cache.log), gigabytes=0)
 
     return make
 
@@ -88,7 +87,7 @@ def test_switching_variants_keeps_the_work_of_each(toy, checkout, cache, tmp_pat
     def build_each():
         for recipe in (Recipe(toy), Recipe(toy, assertions=True), Recipe(toy, wanted="2")):
             own = replace(cache, variant=recipe.variant)
-            made = Build(recipe, config, config.pythons(None), tarball, own, Progress(own.log))
+            made = Build(recipe, config, config.pythons(None), tarball, own, Progress(own.log), gigabytes=0)
             channel.publish(made.run(), target, PLATFORM)
         return re.findall(r"Packaged toy-(.*)", capsys.readouterr().out)
 
@@ -98,6 +97,18 @@ def test_switching_variants_keeps_the_work_of_each(toy, checkout, cache, tmp_pat
         (toy / "patches" / folder).mkdir()
         (toy / "patches" / folder / "new.patch").touch()
         assert build_each() == [redone]
+
+
+def test_a_package_with_a_version_of_its_own_is_made_once_for_all_variants(toy, checkout, cache, capsys):
+    add_output(toy, {"package": {"name": "own", "version": "7"}, "build": {"string": "0", "noarch": "generic"}})
+    config, tarball = configs.choose(ROOT, None, None), source.obtain(Recipe(toy), checkout, cache.sources)
+    contents = set()
+    for recipe in (Recipe(toy), Recipe(toy, wanted="2")):
+        own = replace(cache, variant=recipe.variant)
+        made = Build(recipe, config, config.pythons(None), tarball, own, Progress(own.log), gigabytes=0).run()
+        contents |= {package.read_bytes() for package in made if package.name == "own-7-0.conda"}
+    steps = re.findall(r"(Packaged|Testing) own", capsys.readouterr().out)
+    assert (steps, len(contents)) == (["Packaged", "Testing", "Testing"], 1)
 
 
 def test_a_failed_test_fails_every_run_until_it_is_fixed(build, toy, cache):
@@ -168,28 +179,10 @@ def test_an_earlier_python_stays_until_one_of_its_packages_is_outdated(build, to
     assert set(built("3.12")) == {"toy-1.2.3-split_0", *both[::2]}
 
 
-@pytest.mark.parametrize("edited", [False, pytest.param(True, marks=pytest.mark.slow)])
-def test_the_state_of_build_100_is_taken_over(build, toy, cache, capsys, edited):
-    (package,) = build().run()
-    digest = hashlib.sha256()
-    for path in sorted(path for path in toy.rglob("*") if path.is_file()):
-        digest.update(bytes(path.relative_to(toy)) + b"\0" + hashlib.sha256(path.read_bytes()).digest())
-    inputs = {"compile": build().environment(), "recipe": digest.hexdigest()}
-    (cache.output / "state.json").write_text(
-        json.dumps({"inputs": inputs, "pythons": ["3.12"], "tested": [package.name]})
-    )
-    if edited:
-        edit(toy / "recipe.yaml", "grep script", "grep cmake")
-    capsys.readouterr()
-    assert build().run() == [package]
-    said = capsys.readouterr().out
-    assert ("Packaged" in said, "Testing" in said, compiles(cache)) == (edited, edited, 1)
-
-
 @pytest.mark.parametrize("text", ["", "[]", '{"inputs": 1}'])
-def test_a_damaged_state_vouches_for_nothing(toy, tmp_path, text):
+def test_a_damaged_state_vouches_for_nothing(tmp_path, text):
     (tmp_path / "state.json").write_text(text)
-    assert State.load(tmp_path, Recipe(toy), {}, []) == State({}, {}, [])
+    assert State.load(tmp_path) == State({}, {}, [])
 
 
 def test_publishing_replaces_ours_and_keeps_the_rest(build, toy, tmp_path):

@@ -122,16 +122,6 @@ def test_a_plain_tarball_that_breaks_off_between_files(recipe, checkout, tmp_pat
         source.obtain(recipe, file, cache.sources)
 
 
-def test_what_build_100_kept_of_a_tarball_is_trusted_only_with_the_recipes_checksum(recipe, tarball, cache):
-    kept = source.obtain(recipe, None, cache.sources)
-    assert (cache.sources / f"1.2.3-from-{recipe.entry.upstream_sha256}").resolve() == kept.file
-    damaged = tarball.with_name("mine.tar.xz")
-    damaged.write_bytes(tarball.read_bytes()[:-6])
-    (cache.sources / f"1.2.3-from-{hashlib.sha256(damaged.read_bytes()).hexdigest()}").symlink_to(kept.file.name)
-    with pytest.raises(Failure, match="not a whole tarball"):
-        source.obtain(recipe, damaged, cache.sources)
-
-
 def test_a_zip_is_to_be_unpacked(recipe, checkout, tmp_path, cache):
     with pytest.raises(Failure, match=r"is a zip archive\. Unpack it, and give the folder\.$"):
         source.obtain(recipe, Path(shutil.make_archive(tmp_path / "llvm", "zip", checkout)), cache.sources)

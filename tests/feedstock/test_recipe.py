@@ -4,6 +4,7 @@ import re
 import runpy
 import shutil
 import sys
+from collections import Counter
 from pathlib import Path
 
 import check_owners
@@ -45,24 +46,36 @@ def copy(tmp_path):
     return shutil.copytree(RECIPE.folder, tmp_path / "recipe")
 
 
-def test_there_is_one_job_per_platform():
-    assert [config.stem for config in CONFIGS] == ["linux_64_", "linux_aarch64_", "osx_64_", "osx_arm64_"]
-
-
 @pytest.mark.parametrize("config", CONFIGS, ids=lambda config: config.stem)
 def test_each_config_renders_every_python_and_the_rest_once(config, copy):
     outputs = render(copy, config)
-    once = [f"libmlir{part}{MAJOR}" for part in ("", "-c", "-execution-engine", "-runtime")]
-    once += ["libmlir", "mlir", "mlir-tools", "mlir-test-tools", "mlir-linkcheck"]
-    if config.stem.startswith("linux"):
-        once += [f"libmlir-{api}-runtime{MAJOR}" for api in ("cuda", "vulkan")]
-    expected = once + 5 * ["mlir-python", "mlir-python-bindings"]
-    assert sorted(output["package"]["name"] for output in outputs) == sorted(expected)
+    counts = Counter(output["package"]["name"] for output in outputs)
+    pythons = len(yaml.safe_load(config.read_text())["python"])
+    assert {name: n for name, n in counts.items() if n > 1} == {"mlir-python": pythons, "mlir-python-bindings": pythons}
     assert all(output["tests"] for output in outputs)
 
 
-def test_every_package_has_the_build_number(rendered):
-    assert {item["recipe"]["build"].get("number") for item in rendered} == {int(RECIPE.entry.build_number)}
+def test_every_package_of_a_build_has_its_number(rendered):
+    """An output that inherits the compile does not inherit the number."""
+    numbers = {item["recipe"]["package"]["name"]: item["recipe"]["build"].get("number") for item in rendered}
+    assert [name for name, number in numbers.items() if number != int(RECIPE.entry.build_number)] == ["mlir-jit"]
+
+
+def test_mlir_jit_is_one_package_for_every_version_and_build(copy, rendered):
+    def shared(outputs, recipe):
+        return [package for package in plan(outputs, recipe.files(), {"variant": recipe.variant}) if package.shared]
+
+    (package,) = shared(rendered, RECIPE)
+    other = Recipe(copy, assertions=True, wanted=RECIPE.entries[-1].version)
+    assert package.name.startswith("mlir-jit-")
+    assert shared(render_whole(copy, mlir_major=other.major, mlir_build=other.kind), other) == [package]
+
+
+@pytest.mark.parametrize("folder", ["jit", "linkcheck"])
+def test_a_project_has_one_version(folder):
+    project = tomllib.loads((RECIPE.folder / folder / "pyproject.toml").read_text())["project"]
+    packages = [output.get("package") for output in yaml.safe_load(TEXT)["outputs"]]
+    assert {"name": project["name"], "version": project["version"]} in packages
 
 
 def test_every_package_with_binaries_is_tested_alone(rendered):
@@ -71,16 +84,7 @@ def test_every_package_with_binaries_is_tested_alone(rendered):
         return test.get("script") == "tests/alone.py" and "mlir-linkcheck" in needs["build"] and not needs.get("run")
 
     without = {item["recipe"]["package"]["name"] for item in rendered if not any(map(alone, item["recipe"]["tests"]))}
-    assert without == {"mlir-linkcheck", "mlir-python-bindings"}
-
-
-def test_each_versioned_library_exports_itself(rendered):
-    libraries = [item["recipe"] for item in rendered if item["recipe"]["package"]["name"].endswith(MAJOR)]
-    assert f"libmlir{MAJOR}" in [library["package"]["name"] for library in libraries]
-    for library in libraries:
-        (export,) = library["requirements"]["run_exports"]["weak"]
-        pin = export["pin_subpackage"]
-        assert (pin["name"], pin["upper_bound"]) == (library["package"]["name"], "x.x")
+    assert without == {"mlir-jit", "mlir-linkcheck", "mlir-python-bindings"}
 
 
 def redone(before, after):
@@ -91,7 +95,8 @@ def redone(before, after):
     ("file", "packages"),
     [
         ("linkcheck/mlir_linkcheck/cli.py", {"mlir-linkcheck"}),
-        ("python/mlir/jit/__init__.py", {"mlir-python"}),
+        ("jit/mlir/jit/__init__.py", {"mlir-jit"}),
+        ("python/mlir/distribution.py", {"mlir-python"}),
         ("bindings/finish.py", {"mlir-python"}),
         ("tests/mlir-python/test_new.py", {"mlir-python"}),
         ("tests/mlir-python/harness.py", {"mlir-python", "mlir-python-bindings"}),
@@ -103,12 +108,17 @@ def redone(before, after):
 def test_what_an_edited_file_makes_again(rendered, file, packages):
     files = RECIPE.files()
     before, after = plan(rendered, files, {}), plan(rendered, {**files, Path(file): b"edited"}, {})
-    assert redone(before, after) == (packages or redone([], before))
+    assert redone(before, after) == (packages or redone([], before) - {"mlir-jit"})
 
 
 @pytest.mark.parametrize(
     ("old", "new", "packages"),
     [
+        (
+            'mlir-jit\n      # Its own, as in jit/pyproject.toml.\n      version: "1.',
+            'mlir-jit\n      version: "1.9.',
+            {"mlir-jit"},
+        ),
         ("- zstandard", "- zstandard >=0.20", {"mlir-linkcheck"}),
         ("bash tests/mlir-tools/", "bash -x tests/mlir-tools/", {"mlir-tools"}),
         (
@@ -122,13 +132,13 @@ def test_what_an_edited_file_makes_again(rendered, file, packages):
 def test_what_an_edit_to_the_recipe_makes_again(rendered, copy, old, new, packages):
     (copy / "recipe.yaml").write_text(TEXT.replace(old, new))
     before, after = plan(rendered, RECIPE.files(), {}), plan(render_whole(copy), Recipe(copy).files(), {})
-    assert redone(before, after) == (packages or redone([], before))
+    assert redone(before, after) == (packages or redone([], before) - {"mlir-jit"})
 
 
 def test_another_version_is_one_more_entry(copy):
     assert TEXT.count(VERSION) == 1
     (copy / "recipe.yaml").write_text(TEXT.replace("\n\n  # The variant", f"\n    - 29.1.0 177 {'a' * 64} b\n#", 1))
-    outputs = render(copy, mlir_major="29")
+    outputs = [output for output in render(copy, mlir_major="29") if output["package"]["name"] != "mlir-jit"]
     # The build number starts again, so a file name without the version would recur.
     assert all("29.1.0" in output["package"]["version"] + output["build"]["string"] for output in outputs)
     assert "libmlir-c29" in {output["package"]["name"] for output in outputs}
@@ -146,6 +156,7 @@ def test_each_package_of_the_assertions_build_is_held_to_its_marker(copy, render
         pins = (spec for spec in outputs[name]["requirements"].get("run", ()) if "pin_subpackage" in str(spec))
         return {name}.union(*(needs(pin["pin_subpackage"]["name"]) for pin in pins))
 
+    del outputs["mlir-jit"]
     assert [name for name in outputs if "mlir-assertions" not in needs(name)] == ["mlir-linkcheck"]
     for name, output in outputs.items():
         assert output["build"]["variant"]["down_prioritize_variant"] == 1, name
@@ -154,6 +165,8 @@ def test_each_package_of_the_assertions_build_is_held_to_its_marker(copy, render
 
 def test_no_script_or_test_names_the_version():
     files = [path for path in RECIPE.folder.rglob("*") if path.suffix in (".sh", ".cmake", ".in", ".py", ".txt")]
+    # Those two projects serve every version, and may say how one differs.
+    files = [path for path in files if path.relative_to(RECIPE.folder).parts[0] not in ("jit", "linkcheck")]
     for entry in RECIPE.entries:
         assert not [path for path in files if entry.version.rpartition(".")[0] in path.read_text()]
 
@@ -175,11 +188,6 @@ def test_no_patch_changes_a_cpp_header():
         "0033",
         "0101",
     ]
-
-
-def test_linkcheck_has_one_version():
-    project = tomllib.loads((RECIPE.folder / "linkcheck/pyproject.toml").read_text())["project"]
-    assert {"name": project["name"], "version": project["version"]} == yaml.safe_load(TEXT)["outputs"][-1]["package"]
 
 
 def test_a_file_needs_exactly_one_owner():

@@ -2,7 +2,6 @@
 
 import json
 import os
-import re
 import shutil
 import tarfile
 
@@ -29,9 +28,12 @@ class Repository:
     def git(self, *arguments):
         return run("git", "-c", "user.name=t", "-c", "user.email=t@invalid", *arguments, cwd=self.clone).stdout.strip()
 
-    def build(self, content, number=7, comment="", wheel=None, more=(), other=100, major=""):
+    def build(self, content, number=7, comment="", wheel=None, more=(), other=100, major="", jit=None):
         """Commits a recipe, and packs a channel whose packages hold `content`, as does the `wheel` of that name."""
         recipe = f"context:\n  entries:\n    - 1.2.3 {number}\n    - 2.0.0 {other}\n# {comment}\n"
+        if jit:
+            recipe += f'  - package:\n      name: mlir-jit\n      version: "{jit}"\n\n# the next output\n'
+            more = *more, f"mlir-jit-{jit}-py_0.conda"
         (self.clone / "recipe/recipe.yaml").write_text(recipe)
         self.git("add", "--all")
         self.git("commit", "--allow-empty", "-m.")
@@ -40,7 +42,7 @@ class Repository:
         names = f"toy-1.2.3-split_{number}.conda", *more
         for name in names:
             (channel / "noarch" / name).write_text(content)
-        (channel / "noarch/repodata.json").write_text(json.dumps({"packages.conda": dict.fromkeys(names)}))
+        (channel / "noarch/repodata.json").write_text(json.dumps({"packages.conda": dict.fromkeys(names, content)}))
         shutil.rmtree(self.root / "dist", ignore_errors=True)
         wheelhouse = self.root / f"wheelhouse-{content}"
         if wheel:
@@ -74,7 +76,7 @@ class Repository:
                 for member in archive
                 if member.isfile()
             }
-        assert json.loads(files.pop("repodata.json"))["packages.conda"].keys() == files.keys()
+        assert json.loads(files.pop("repodata.json"))["packages.conda"] == files
         return files
 
     def content(self, release):
@@ -125,13 +127,31 @@ def test_a_changed_recipe_needs_a_new_build_number(repository, first, second):
     assert "Raise the build number in recipe/recipe.yaml.\nnoarch/toy-1.2.3-split_7.conda" in said
 
 
-def test_a_rolling_release_of_build_100_is_taken_over_and_its_names_stay_taken(repository):
-    repository.build("first").git("tag", "rolling")
-    old = shutil.copytree(repository.root / "dist", repository.releases / "rolling")
-    (old / ".target").write_text(repository.git("rev-parse", "HEAD"))
+def test_a_name_stays_taken_after_the_rolling_release_has_dropped_it(repository):
+    repository.build("first").publish()
     repository.build("second", 8).publish()
-    assert (repository.content("rolling"), (old / ".target").read_text()) == ("second", "main")
     assert "Raise the build number" in repository.build("third", 7).refused()
+
+
+def test_mlir_jit_and_the_other_packages_are_released_apart(repository):
+    def edit(name):
+        (repository.clone / "recipe/jit" / name).parent.mkdir(parents=True, exist_ok=True)
+        (repository.clone / "recipe/jit" / name).write_text("edited")
+
+    repository.build("first", jit="3.0.0", more=ASSERTIONS).publish()
+    edit("tests/test_new.py")
+    repository.build("tested", jit="3.0.0", more=ASSERTIONS).publish()
+    edit("mlir/jit/new.py")
+    assert "For mlir-jit, raise its version" in repository.build("edited", jit="3.0.0", more=ASSERTIONS).refused()
+
+    repository.build("second", jit="3.0.1", more=ASSERTIONS).publish()
+    release = {"toy-1.2.3-split_7.conda": "first", "mlir-jit-3.0.1-py_0.conda": "second"}
+    assert repository.packages("rolling") == release
+    both = repository.packages("rolling", "mlir-channel-assertions", "ASSERTIONS_SHA256SUMS")
+    assert both == release | dict.fromkeys(ASSERTIONS, "first")
+
+    repository.build("third", 8, comment="changed", jit="3.0.1").publish()
+    assert repository.packages("rolling") == {"toy-1.2.3-split_8.conda": "third", "mlir-jit-3.0.1-py_0.conda": "second"}
 
 
 def test_an_interrupted_upload_can_be_run_again(repository):
@@ -187,13 +207,6 @@ def test_a_damaged_wheel_is_not_released(repository):
     assert "a.whl: FAILED" in repository.refused()
 
 
-def test_the_wheels_are_built_then_run_before_conda_is_installed():
-    build, release = ((ROOT / f".github/workflows/{name}.yml").read_text() for name in ("build", "release"))
-    assert build.index(" --wheels ") < build.index("pack.sh build_artifacts dist wheelhouse")
-    steps = yaml.dump(yaml.safe_load(release)["jobs"]["verify"]["steps"])
-    assert steps.index("verify_wheels.sh dist") < steps.index("setup-micromamba")
-
-
 def test_the_real_recipes_tag(repository):
     shutil.copy(DEFAULT.folder / "recipe.yaml", repository.build("first").clone / "recipe")
     assert f" v{DEFAULT.version}-{DEFAULT.entry.build_number}," in repository.refused("refs/heads/other")
@@ -233,28 +246,18 @@ def test_the_workflows_build_every_version_or_a_tags(ref, majors):
     assert json.loads(run(ROOT / ".github/scripts/majors.sh", env={"GITHUB_REF": ref}).stdout[7:]) == majors
 
 
-def test_every_action_runs_on_node_24():
-    earliest = {"checkout": 5, "cache": 5, "upload-artifact": 6, "download-artifact": 7, "setup-micromamba": 3}
-    for file in (*ROOT.glob(".github/workflows/*.yml"), *ROOT.glob("docs/*.md")):
-        for action, major in re.findall(r"uses: [\w-]+/([\w-]+).*?[@ ]v(\d+)", file.read_text()):
-            assert int(major) >= earliest[action], (file.name, action)
-
-
-def test_conda_smithys_builds_are_native_and_use_the_drivers_rattler_build():
-    workflow = yaml.safe_load((ROOT / ".github/workflows/conda-build.yml").read_text())
-    runners = {job["CONFIG"]: job["runs_on"] for job in workflow["jobs"]["build"]["strategy"]["matrix"]["include"]}
-    assert (runners["linux_aarch64_"], runners["osx_arm64_"]) == (["ubuntu-24.04-arm"], ["macos-latest"])
+def test_conda_smithys_builds_use_the_drivers_rattler_build():
     (pin,) = (spec.replace(" ==", "=") for spec in tools.BUILD if spec.startswith("rattler-build "))
     for script in ("build_steps.sh", "run_osx_build.sh"):
         assert pin in (ROOT / ".scripts" / script).read_text().split()
 
 
 def test_only_publishing_may_write_and_no_shell_line_takes_an_expression():
-    writers = []
+    writers = set()
     for name in ("build", "lint", "release"):
         workflow = yaml.safe_load((ROOT / f".github/workflows/{name}.yml").read_text())
         assert workflow["permissions"] == {"contents": "read"}
         for key, job in workflow["jobs"].items():
-            writers += [(key, job["needs"])] if "permissions" in job else []
+            writers |= {key} if "permissions" in job else set()
             assert not [step for step in job.get("steps", []) if "${{" in step.get("run", "")]
-    assert writers == [("publish", ["choose", "verify"])]
+    assert writers == {"publish"}

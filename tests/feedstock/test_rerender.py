@@ -7,7 +7,8 @@ from support import ROOT, run
 
 def test_rerender_changes_nothing(tmp_path):
     clone = tmp_path / "mlir-feedstock"
-    shutil.copytree(ROOT, clone, ignore=shutil.ignore_patterns(".git", "build_artifacts*", ".*_cache", "__pycache__"))
+    made = shutil.ignore_patterns(".git", ".dev", "build_artifacts*", "wheelhouse", ".*_cache", "__pycache__")
+    shutil.copytree(ROOT, clone, ignore=made)
     for command in (["init"], ["add", "--all"], ["-c", "user.name=t", "-c", "user.email=t@invalid", "commit", "-m."]):
         run("git", *command, cwd=clone)
     pinning = Path(sys.prefix, "conda_build_config.yaml")

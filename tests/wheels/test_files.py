@@ -12,7 +12,7 @@ from feedstock import tools
 from feedstock.cache import Cache
 from feedstock.wheels.toolbox import Toolbox
 from support import BUILD, CHANNEL, MAJOR, PLATFORM, RECIPE, ROOT, SOVERSION, VERSION, run
-from wheels.venvs import built
+from wheels.venvs import JIT_VERSION, built
 
 pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("system_python")]
 # Less the optional initialisers of thread-local variables, which nothing defines.
@@ -81,7 +81,7 @@ def test_auditwheel_confirms_each_tag(checkers, tmp_path):
     assert f'platform tag: "{libraries.stem.rpartition("-")[2]}"' in said
     # `show` cannot be told of a library in another wheel. `repair` would copy in any that is not named here.
     elsewhere = "--exclude=lib*w.so", "--exclude=libmlir*", "--exclude=libcuda.so.1", "--exclude=libvulkan.so.1"
-    for wheel in set(built()) - {libraries, *built("mlir_linkcheck")}:
+    for wheel in set(built()) - {libraries, *built("mlir_linkcheck"), *built("mlir_jit")}:
         plain = tmp_path / re.sub(r"manylinux_\d+_\d+", "linux", wheel.name)
         plain.symlink_to(wheel)
         folder = tmp_path / wheel.stem
@@ -110,6 +110,7 @@ os._exit(0)
 """
     current = (
         *CHANNEL.glob(f"*/*{VERSION}*{BUILD}.conda"),
+        *CHANNEL.glob(f"noarch/mlir-jit-{JIT_VERSION.partition('+')[0]}-*.conda"),
         *CHANNEL.glob(f"*/*_{VERSION}_{RECIPE.entry.build_number}.conda"),
     )
     run(sys.executable, "-c", program, tmp_path / "wheels", MAJOR, PLATFORM, *current, cwd=ROOT)

@@ -2,11 +2,14 @@
 
 import os
 
+import tomllib
+
 from feedstock.cache import WHEELHOUSE
 from feedstock.wheels import catalogue
 from support import HARNESS, RECIPE, Environment, run
 
 WHEEL_VERSION = catalogue.version(RECIPE)
+JIT_VERSION = tomllib.loads((RECIPE.folder / "jit/pyproject.toml").read_text())["project"]["version"] + "+split.*"
 INSTALL = "install", "--quiet", "--find-links", WHEELHOUSE
 
 
@@ -16,7 +19,10 @@ def pin(*extras):
 
 def built(project="*", python="*"):
     """This recipe's wheels, and not the user's others."""
-    return sorted(WHEELHOUSE.glob(f"{project}-*{WHEEL_VERSION.replace('+', '?')}-0h*-{python}-*-*.whl"))
+    versions = f"*{WHEEL_VERSION.replace('+', '?')}", JIT_VERSION
+    return sorted(
+        wheel for version in versions for wheel in WHEELHOUSE.glob(f"{project}-{version}-0h*-{python}-*-*.whl")
+    )
 
 
 def tag_of(python):
@@ -44,8 +50,3 @@ class Venv(Environment):
 
     def python(self, *arguments, **options):
         return self.run(self.prefix / "bin/python", *arguments, **options)
-
-    def pytest(self, *files, **options):
-        return self.python(
-            "-m", "pytest", "-c", os.devnull, "--noconftest", "-p", "no:cacheprovider", *files, **options
-        )

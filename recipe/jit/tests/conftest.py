@@ -1,7 +1,10 @@
 import ctypes
 import platform
+from importlib.metadata import version
+from pathlib import Path
 
 import pytest
+from mlir import jit
 
 _M_PERTURB = -6
 
@@ -14,6 +17,10 @@ def pytest_configure():
     """glibc overwrites what is allocated and freed, so that reading it cannot pass by luck."""
     if platform.libc_ver()[0] == "glibc":
         ctypes.CDLL(None).mallopt(_M_PERTURB, 165)
+
+
+def pytest_report_header():
+    return f"mlir.jit: {Path(jit.__file__).parent}, on MLIR {version('mlir-python')}"
 
 
 def pytest_collection_modifyitems(config, items):

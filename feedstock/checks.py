@@ -1,19 +1,17 @@
-"""The linters and the test suite."""
+"""The linters."""
 
-import sys
+from pathlib import Path
 
 from feedstock import children
 from feedstock.cache import ROOT
 from feedstock.errors import Failure
 from feedstock.progress import Progress
 
-WITHOUT_BUILD = ("tests/driver", "tests/feedstock", "tests/linkcheck", "--ignore=tests/linkcheck/test_real_packages.py")
-
 
 def lint(progress: Progress) -> None:
     scripts = [".ci/run"] + [
         str(path.relative_to(ROOT))
-        for folder in ("recipe", "examples", ".github", "tests/feedstock")
+        for folder in ("recipe", "examples", ".github", "tests")
         for path in sorted((ROOT / folder).rglob("*.sh"))
     ]
     # conda-smithy's own workflow is generated, and checked by rerendering.
@@ -31,5 +29,9 @@ def lint(progress: Progress) -> None:
         raise Failure(f"{', '.join(dict.fromkeys(failed))} found the problems above.")
 
 
-def test(*arguments: str, **environment: str) -> int:
-    return children.call([sys.executable, "-m", "pytest", *arguments], environment, cwd=ROOT)
+def compiler_types(prefix: Path, cache: Path, progress: Progress) -> None:
+    """mlir.jit is checked against the stubs of the bindings, which only an environment from the channel has."""
+    progress.say("Checking mlir.jit's types")
+    command: children.Command = [prefix / "bin/python", "-m", "mypy", "--no-error-summary", f"--cache-dir={cache}"]
+    if children.call(command, cwd=ROOT / "recipe/jit"):
+        raise Failure("mypy found the problems above, in recipe/jit.")

@@ -13,14 +13,17 @@ from rattler.exceptions import SolverError
 from feedstock.errors import UNSOLVABLE
 
 
-def create(prefix: Path, specs: Sequence[str], channel: Path | None = None) -> None:
-    """Install `specs` from `channel`, if given, and conda-forge, with strict priority."""
+def create(prefix: Path, specs: Sequence[str], channel: Path | None = None, without: Sequence[str] = ()) -> None:
+    """Install `specs` from `channel`, if given, and conda-forge, with strict priority.
+
+    The packages named in `without` are left out, though what they need is not.
+    """
     channels = [channel.as_uri(), "conda-forge"] if channel else ["conda-forge"]
 
     async def install() -> None:
         machine = rattler.VirtualPackage.detect(rattler.VirtualPackageOverrides.from_env())
         records = await rattler.solve(channels, specs, gateway=rattler.Gateway(), virtual_packages=machine)
-        await rattler.install(records, prefix, show_progress=False)
+        await rattler.install([r for r in records if r.name.normalized not in without], prefix, show_progress=False)
 
     asyncio.run(install())
 
@@ -28,6 +31,7 @@ def create(prefix: Path, specs: Sequence[str], channel: Path | None = None) -> N
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--channel", type=Path)
+    parser.add_argument("--without", action="append", default=[])
     parser.add_argument("prefix", type=Path)
     parser.add_argument("specs", nargs="+")
     status = 0

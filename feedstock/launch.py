@@ -6,7 +6,7 @@ import tempfile
 from pathlib import Path
 
 from feedstock import configs, options, tools
-from feedstock.cache import CHANNEL, ROOT, WHEELHOUSE, Cache
+from feedstock.cache import CHANNEL, DEV, ROOT, WHEELHOUSE, Cache
 from feedstock.errors import Failure, reporting
 from feedstock.wheels import request
 
@@ -26,6 +26,13 @@ def require_writable(channel: Path) -> None:
             ) from None
 
 
+def require_replaceable(prefix: Path) -> None:
+    """A folder of the user's must not be mistaken for our environment."""
+    ours = (prefix / "conda-meta").is_dir() or (prefix.is_dir() and not any(prefix.iterdir()))
+    if (prefix.exists() or prefix.is_symlink()) and not ours:
+        raise Failure(f"{prefix} is in the way of the development environment. Move it.")
+
+
 def _launch() -> int:
     chosen = options.parse(sys.argv[1:])
     config = configs.choose(ROOT, chosen.config, chosen.filter)
@@ -34,6 +41,8 @@ def _launch() -> int:
         raise Failure(f"--source {chosen.source} does not exist. Give a tarball or an llvm-project checkout.")
     if not (chosen.lint or chosen.debug):
         require_writable(CHANNEL)
+    if chosen.dev:
+        require_replaceable(DEV)
     if request.wanted(chosen, config):
         request.require_writable(WHEELHOUSE)
     arguments = [*request.more_pythons(chosen, config), *sys.argv[1:]]
@@ -42,7 +51,8 @@ def _launch() -> int:
     with cache.lock():
         os.environ["RATTLER_CACHE_DIR"] = str(cache.downloads)
         prefix = tools.ensure(cache, tools.CHECK if chosen.test or chosen.lint else tools.BUILD)
-        os.environ.pop("PYTHONHOME", None)
+        for name in [name for name in os.environ if name.startswith(("PYTHON", "MLIR_TEST_"))]:
+            del os.environ[name]
         os.environ.update(
             PATH=f"{prefix / 'bin'}{os.pathsep}{os.environ.get('PATH', os.defpath)}",
             PYTHONPATH=str(ROOT),

@@ -3,14 +3,15 @@
 import os
 import sys
 
-from feedstock import channel, checks, children, configs, debug, options, source, summary
+from feedstock import channel, checks, children, configs, debug, options, source, summary, testing
 from feedstock.build import Build
-from feedstock.cache import CHANNEL, ROOT, WHEELHOUSE, Cache
+from feedstock.cache import CHANNEL, DEV, ROOT, WHEELHOUSE, Cache
 from feedstock.errors import reporting
 from feedstock.progress import Progress
 from feedstock.recipe import Recipe
 from feedstock.wheels import catalogue, request, wheelhouse
 from feedstock.wheels.make import Maker
+from feedstock.workbench import Workbench
 
 
 def _main() -> int:
@@ -22,7 +23,7 @@ def _main() -> int:
     if chosen.lint or chosen.test:
         checks.lint(progress)
     if chosen.lint:
-        return checks.test(*checks.WITHOUT_BUILD)
+        return testing.without_build(chosen, cache, progress)
 
     progress.say(f"Getting the source of LLVM {recipe.version}")
     tarball = source.obtain(recipe, chosen.source, cache.sources)
@@ -34,7 +35,8 @@ def _main() -> int:
     packages = build.run()
     outdated = channel.publish(packages, CHANNEL, config.platform)
     progress.say(f"Indexed {CHANNEL}")
-    print(summary.describe(packages, outdated, channel.address(CHANNEL, cache.channels), recipe.specs))
+    address = channel.address(CHANNEL, cache.channels)
+    print(summary.describe(packages, outdated, address, recipe.specs))
     if request.wanted(chosen, config):
         wheels = Maker(recipe, config.platform, cache, progress).run(packages)
         outdated = wheelhouse.publish(wheels, WHEELHOUSE)
@@ -43,10 +45,13 @@ def _main() -> int:
 
     if chosen.benchmark:
         return children.call([sys.executable, "-m", "benchmarks"], {"MLIR_TEST_MAJOR": recipe.major}, cwd=ROOT)
+    bench = Workbench(recipe, config.platform, max(build.pythons), address, packages)
     if chosen.test:
-        slow = ["--all"] if chosen.all else []
-        variant = {"MLIR_TEST_MAJOR": recipe.major, "MLIR_TEST_BUILD": recipe.kind}
-        return checks.test(*slow, MLIR_TEST_SOURCE=str(tarball.file), **variant)
+        return testing.with_build(chosen, bench, tarball.file, cache, progress)
+    if chosen.dev:
+        bench.editable(DEV)
+        progress.say(f"Made {DEV}, with MLIR {recipe.version}")
+        print("\nAfter an edit, test with\n  .dev/bin/pytest recipe/jit -k NAME")
     return 0
 
 

@@ -1,15 +1,22 @@
 """The command line."""
 
 import argparse
+import re
 from collections.abc import Sequence
 from pathlib import Path
 
 DEFAULT_PYTHON = "3.12"
 
 _EPILOG = """\
+The config is a file's name in .ci_support/, such as linux_64_ (default: this
+machine's).
+
 The packages land in build_artifacts/. Install from there with
   micromamba create -n demo -c ./build_artifacts -c conda-forge mlir-python
 --wheels prints the command for pip.
+
+With --test or --lint, further arguments go to pytest, as in
+  build-locally.py --test recipe/jit -k matmul -x
 
 Tools, source and compiler caches are kept in $XDG_CACHE_HOME/mlir-feedstock
 (default ~/.cache). The first build takes 40 to 80 minutes on 2 cores.
@@ -20,11 +27,12 @@ def parse(arguments: Sequence[str]) -> argparse.Namespace:
     parser = argparse.ArgumentParser(
         prog="build-locally.py",
         description="Compile MLIR once, then package, test and index it. Needs no Docker, root or conda.",
+        usage="%(prog)s [config] [options] [pytest's arguments]",
         epilog=_EPILOG,
+        allow_abbrev=False,
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
     add = parser.add_argument
-    add("config", nargs="?", help="a file's name in .ci_support/, such as linux_64_ (default: this machine's)")
     add("--filter", metavar="GLOB", help="choose among the configs that match, such as 'linux*'")
     add(
         "--python",
@@ -43,16 +51,23 @@ def parse(arguments: Sequence[str]) -> argparse.Namespace:
     add("--test", action="store_true", help="run the linters, build if needed, and run the test suite")
     add("--all", action="store_true", help="with --test: add the slow checks that download other projects")
     add("--lint", action="store_true", help="run only the linters and the tests that need no build")
+    add("--dev", action="store_true", help="build if needed, and make .dev/, with mlir.jit and mlir-linkcheck editable")
     add("--benchmark", action="store_true", help="build if needed, and measure the packages beside their peers")
     add("--debug", action="store_true", help="set up one output's source and environments for a shell; build nothing")
     add("--output-id", metavar="NAME", help="with --debug: a package's name or a glob (default: the compile itself)")
-    options = parser.parse_args(arguments)
+    options, rest = parser.parse_known_args(arguments)
+    testing = options.test or options.lint
+    is_config = rest and not rest[0].startswith("-") and (not testing or re.fullmatch(r"[a-z]+[-_]\w*64_?", rest[0]))
+    options.config = rest.pop(0) if is_config else None
+    options.pytest = [argument for argument in rest if argument != "--"]
+    if options.pytest and not testing:
+        parser.error(f"unrecognized arguments: {' '.join(options.pytest)}")
     if options.all and not options.test:
         parser.error("--all needs --test")
     if options.output_id and not options.debug:
         parser.error("--output-id needs --debug")
-    if sum((options.test, options.lint, options.benchmark, options.debug)) > 1:
-        parser.error("choose one of --test, --lint, --benchmark and --debug")
+    if sum((options.test, options.lint, options.dev, options.benchmark, options.debug)) > 1:
+        parser.error("choose one of --test, --lint, --dev, --benchmark and --debug")
     if options.wheels and (options.lint or options.debug):
         parser.error("--wheels needs a build, which --lint and --debug do not make")
     if options.assertions and (options.wheels or options.benchmark or options.lint):

@@ -14,23 +14,21 @@ from feedstock.errors import Failure
 
 _RATTLER = "py-rattler==0.22.0"
 BUILD = ("python 3.13.*", "rattler-build ==0.63.0", "py-rattler ==0.22.0", "pyyaml 6.*")
+# Also in the environments that have the bindings.
+FOR_SOURCES = ("mypy ==1.20.0", "py-lief ==0.17.6", "pytest 9.*", "ruff ==0.16.9", "zstandard")
 CHECK = (
     *BUILD,
+    *FOR_SOURCES,
     "actionlint ==1.7.12",
     "conda 26.1.*",
     "conda-build 26.3.*",
     "conda-forge-pinning ==2026.03.23.08.57.16",
     "conda-smithy ==3.57.0",
     "micromamba 2.*",
-    "mypy ==1.20.0",
     "numpy 2.*",
-    "py-lief ==0.17.6",
-    "pytest 9.*",
-    "ruff ==0.16.9",
     "shellcheck ==0.11.0",
     "types-pyyaml",
     "wcmatch",
-    "zstandard",
 )
 
 

@@ -4,11 +4,19 @@ import tarfile
 
 import pytest
 
+from feedstock import variables
 from support import CHANNEL, PLATFORM, Environment
+
+# Those run on a Python that has the bindings.
+collect_ignore = ["bindings"]
 
 
 def pytest_addoption(parser):
     parser.addoption("--all", action="store_true", help="also run the tests marked slow")
+
+
+def pytest_configure():
+    variables.isolate()
 
 
 def pytest_collection_modifyitems(config, items):

@@ -1,4 +1,4 @@
-"""Run by pytest in a user's environment."""
+"""An engine that cannot be made or called says why."""
 
 import sys
 from pathlib import Path

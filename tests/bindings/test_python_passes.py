@@ -2,10 +2,13 @@
 
 import gc
 import weakref
+from importlib.metadata import version
 
 import pytest
 from mlir import ir, rewrite
 from mlir.passmanager import PassManager
+
+pytestmark = pytest.mark.skipif(version("mlir-python").startswith("21."), reason="MLIR 22 adds these")
 
 SOURCE = """func.func @f(%a: i16) -> i16 {
   %b = arith.addi %a, %a : i16

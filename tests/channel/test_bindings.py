@@ -7,14 +7,6 @@ import pytest
 
 from support import HARNESS, PROGRAMS, Environment
 
-# glibc overwrites what is freed, so that a use after free cannot pass by luck.
-SCRIBBLE = {"MALLOC_PERTURB_": "165", "GLIBC_TUNABLES": "glibc.malloc.tcache_count=0"}
-
-
-@pytest.mark.parametrize("program", sorted((PROGRAMS / "bindings").glob("*.py")), ids=lambda path: path.stem)
-def test_in_a_users_environment(user, program):
-    user.python("-m", "pytest", "-c", "/dev/null", "--noconftest", "-p", "no:cacheprovider", program, env=SCRIBBLE)
-
 
 def test_a_dumped_object_links_into_a_library(user, developer, tmp_path):
     source = """

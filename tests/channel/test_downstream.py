@@ -146,14 +146,14 @@ print(module.body.operations[1].name)
 
 @(ASSERTIONS_ONLY if RECIPE.assertions else pytest.mark.slow)
 def test_the_sample_dialect_without_packaging(environment, tmp_path):
-    tools = "cxx-compiler", "cmake", "ninja", "nanobind <2.13", "lit", "pytest"
+    tools = "cxx-compiler", "cmake", "ninja", "nanobind <2.13", "lit"
     author = environment("author", "mlir", "mlir-python", *tools)
     sample = ROOT / "examples/dialect"
     output = author.shell(
         f"""cmake -S '{sample}' -B build -G Ninja -DCMAKE_INSTALL_PREFIX="$CONDA_PREFIX"
         cmake --build build --target check-fixed install
         cp '{sample}/test_fixed.py' .
-        pytest test_fixed.py""",
+        python test_fixed.py""",
         cwd=tmp_path,
     ).stdout
     assert re.findall(r"Passed *: (\d+)", output) == ["3" if RECIPE.assertions else "2"]

@@ -4,7 +4,6 @@ import re
 
 import pytest
 
-from channel.test_bindings import SCRIBBLE
 from support import CLANG, FROM_22, PROGRAMS, ROOT
 
 pytestmark = FROM_22
@@ -53,11 +52,6 @@ def test_the_manuals_pass_and_pattern_run_and_pass_mypy(user, tmp_path):
     *_, program = re.findall(r"```python\n(.*?)```", (ROOT / "docs/python.md").read_text(), re.DOTALL)
     assert user.python("-c", program).stdout == program.rpartition("# ")[2]
     user.python("-m", "mypy", "-c", program, cwd=tmp_path)
-
-
-def test_mistakes_in_passes_and_patterns_raise(user):
-    options = "-c", "/dev/null", "--noconftest", "-p", "no:cacheprovider"
-    user.python("-m", "pytest", *options, PROGRAMS / "python_passes.py", env=SCRIBBLE)
 
 
 def test_arithmetic_on_floats_that_no_processor_has(user):

@@ -11,17 +11,15 @@ from support import MAJOR, PLATFORM, PROGRAMS, ROOT, SOVERSION, Environment, run
 FOLDER = PROGRAMS / "gpu"
 LIBRARIES = "from mlir.distribution import runtime_libs as r; import sys; print(*r(*sys.argv[1:]), sep='\\n')"
 OUR_LLVM = f"libLLVM.so.{SOVERSION}"
-# What the default run takes of programs/gpu. The slow run takes the rest.
-QUICK = "tosa_example or (lavapipe and (convolution or launch_chooses)) or no_vulkan or no_cuda or stub or bf16"
 
 
 @pytest.fixture(scope="module")
 def gpu(environment):
     runtimes = f"libmlir-vulkan-runtime{MAJOR}", f"libmlir-cuda-runtime{MAJOR}"
-    cuda = "cuda-version 12.2.*", f"cuda-driver-dev_{PLATFORM}", "cuda-nvcc-tools", "cuda-nvvm-tools"
+    cuda = "cuda-version 12.2.*", f"cuda-driver-dev_{PLATFORM}"
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("CONDA_OVERRIDE_CUDA", "12")
-        return environment("gpu größe", "mlir-python", "mlir-tools", "mesa-lavapipe", "pytest", *runtimes, *cuda)
+        return environment("gpu größe", "mlir-python", "mlir-tools", "mesa-lavapipe", *runtimes, *cuda)
 
 
 @pytest.fixture
@@ -40,18 +38,6 @@ def lower(gpu, source, *spirv_passes):
     passes = "--gpu-module-to-binary", "--convert-scf-to-cf", "--finalize-memref-to-llvm", "--llvm-request-c-wrappers"
     host = "--gpu-to-llvm=use-bare-pointers-for-kernels intersperse-sizes-for-kernels"
     return run(opt, *passes, host, "--reconcile-unrealized-casts", input=text).stdout
-
-
-@pytest.mark.parametrize(
-    "choice", [pytest.param(QUICK, id="quick"), pytest.param(f"not ({QUICK})", id="rest", marks=pytest.mark.slow)]
-)
-def test_programs(gpu, lavapipe, capsys, choice):
-    files = (FOLDER / name for name in ("models.py", "kernels.py", "failures.py"))
-    options = "-c", "/dev/null", "--rootdir", FOLDER, "--noconftest", "-p", "no:cacheprovider", "-qrs", "-k", choice
-    variables = {**lavapipe, "PYTHONPATH": f"{FOLDER}:{PROGRAMS}/jit", "EXAMPLES": ROOT / "examples"}
-    done = gpu.python("-m", "pytest", "-p", "devices", *options, *files, env=variables)
-    with capsys.disabled():
-        print("", *re.findall(r"^SKIPPED.*|^\d+ passed.*", done.stdout, re.MULTILINE), sep="\n  ")
 
 
 def test_the_command_line_finds_the_environments_driver(gpu, tmp_path):

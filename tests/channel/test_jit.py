@@ -2,27 +2,10 @@ import re
 
 import pytest
 
-from support import PROGRAMS, ROOT, VERSION
+from support import ROOT, VERSION
 
 EXAMPLES = sorted((ROOT / "examples").glob("*.py"))
 TORCH_EXAMPLE = ROOT / "examples/pytorch_model.py"
-SUITES = ["inputs", "calls", "dialects", "tosa", "shapes", "command_line"]
-PYTEST = "-m", "pytest", "-c", "/dev/null", "--noconftest", "-p", "no:cacheprovider", "-o", "markers=slow"
-
-
-@pytest.mark.parametrize("suite", SUITES)
-def test_suite(user, suite):
-    user.python(*PYTEST, "-m", "not slow", PROGRAMS / f"jit/{suite}.py", env={"MALLOC_PERTURB_": "165"})
-
-
-@pytest.mark.slow
-@pytest.mark.parametrize("suite", ["dialects", "tosa", "shapes"])
-def test_the_rest_of_a_suite(user, suite):
-    user.python(*PYTEST, "-m", "slow", PROGRAMS / f"jit/{suite}.py", env={"MALLOC_PERTURB_": "165"})
-
-
-def test_errors_name_their_cause(user):
-    user.python(*PYTEST, PROGRAMS / "errors.py")
 
 
 @pytest.mark.parametrize("example", [path for path in EXAMPLES if path != TORCH_EXAMPLE], ids=lambda path: path.stem)

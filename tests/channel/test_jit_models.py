@@ -7,13 +7,14 @@ from feedstock.cache import Cache
 from support import PROGRAMS, ROOT
 
 pytestmark = pytest.mark.slow
+KIT = {"PYTHONPATH": ROOT / "recipe/jit/tests"}
 
 
 @pytest.mark.parametrize("threads", [1, 2])
 @pytest.mark.parametrize("form", models.FORMS)
 @pytest.mark.parametrize("model", models.MODELS)
 def test_a_pretrained_model(user, model, form, threads):
-    user.python(PROGRAMS / "jit/model.py", models.exported(Cache.locate(), model), form, threads)
+    user.python(PROGRAMS / "jit/model.py", models.exported(Cache.locate(), model), form, threads, env=KIT)
 
 
 @pytest.fixture(scope="module")
@@ -28,4 +29,4 @@ def test_the_example(with_torch):
 
 
 def test_tensors(with_torch):
-    with_torch.python(PROGRAMS / "jit/torch_tensors.py")
+    with_torch.python(PROGRAMS / "jit/torch_tensors.py", env=KIT)

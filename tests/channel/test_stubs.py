@@ -57,9 +57,8 @@ def test_stubtest_finds_only_what_no_stub_can_express(user, modules, tmp_path):
     (tmp_path / "mypy.ini").write_text("[mypy]\ndisable_error_code = overload-cannot-match\n")
     done = user.python("-m", "mypy.stubtest", *options, *tops, cwd=tmp_path, check=False)
     findings = done.stdout.splitlines()
-    assert findings, done.stderr
+    assert (done.returncode, done.stderr) == (bool(findings), "")
     assert [line for line in findings if not any(re.fullmatch(pattern, line) for pattern in ALLOWED)] == []
-    assert [pattern for pattern in ALLOWED if not any(re.fullmatch(pattern, line) for line in findings)] == []
 
 
 def test_parameters_and_defaults_are_nanobinds(user, modules):

@@ -28,6 +28,8 @@ def driver(cache_home, *arguments):
         (["--python", "3.9"], "Python '3.9' is not supported. Choose from 3.10, 3.11, 3.12, 3.13, 3.14, or all"),
         (["--source", "absent.tar.xz"], "absent.tar.xz does not exist"),
         (["--assertions", "--wheels"], "are for the release build only"),
+        (["-k", "name"], "unrecognized arguments: -k name"),
+        (["--dev", "--test"], "choose one of"),
         (["--all"], "--all needs --test"),
         (["--output-id", "mlir"], "--output-id needs --debug"),
     ],
@@ -62,6 +64,18 @@ def test_a_channel_that_cannot_be_written_is_refused_before_any_work(tmp_path, p
     (clone / place).chmod(0o755)
     assert done.returncode == 1
     assert f"cannot be written to {clone / place}: Permission denied" in done.stderr
+
+
+def test_a_folder_in_the_place_of_the_development_environment_is_kept(tmp_path):
+    for name in ("feedstock", ".ci_support"):
+        shutil.copytree(ROOT / name, tmp_path / name)
+    (tmp_path / ".dev").mkdir()
+    (tmp_path / ".dev/notes").write_text("mine")
+    script, cache = shutil.copy(ROOT / "build-locally.py", tmp_path), tmp_path / "cache"
+    with Cache(cache / "mlir-feedstock").lock():  # so that a miss starts no build
+        done = run(sys.executable, script, "--dev", env={"XDG_CACHE_HOME": cache}, check=False)
+    assert (done.returncode, (tmp_path / ".dev/notes").read_text()) == (1, "mine")
+    assert ".dev is in the way" in done.stderr
 
 
 def test_a_cache_path_that_compilers_cannot_take(tmp_path):

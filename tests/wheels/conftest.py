@@ -42,7 +42,7 @@ def venv(base_python, tmp_path_factory):
 @pytest.fixture(scope="session")
 def pip_user(venv):
     """Every wheel but the GPU runtimes, in a folder with an awkward name."""
-    return venv("my venv größe", pin("tools", "linkcheck", "openmp"), "ml_dtypes", "pytest", "scipy")
+    return venv("my venv größe", pin("tools", "linkcheck", "openmp"), "ml_dtypes", "scipy")
 
 
 @pytest.fixture(scope="session")

@@ -24,9 +24,9 @@ def test_it_is_built_with_conda_and_runs_in_a_plain_venv(environment, base_pytho
     assert wheel.stat().st_size < 1_000_000
     shutil.rmtree(author.prefix)
 
-    user = venv("dialect", "--no-compile", wheel, "pytest")
+    user = venv("dialect", "--no-compile", wheel)
     assert f"mlir-python=={WHEEL_VERSION}" in user.python("-m", "pip", "freeze").stdout
     for preloaded in ("", drivers / "lib/libMLIR.so.21.1"):
-        assert "3 passed" in user.pytest(sample / "test_fixed.py", env={"LD_PRELOAD": preloaded}).stdout
+        assert "Ran 3 tests" in user.python(sample / "test_fixed.py", env={"LD_PRELOAD": preloaded}).stderr
     report = check_paths([user.prefix])
     assert (report.errors, report.warnings, len(report.copies["mlir"])) == ([], [], 1)

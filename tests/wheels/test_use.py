@@ -49,7 +49,7 @@ def test_a_strangers_newer_project_is_not_taken(pip_user, tmp_path):
     plan = "--dry-run", "--ignore-installed", "--report", "-", "--find-links", tmp_path
     report = json.loads(pip_user.python("-m", "pip", *INSTALL, *plan, pin("tools", "cuda", "linkcheck")).stdout)
     ours = [item["download_info"]["url"] for item in report["install"] if item["metadata"]["name"].startswith("mlir")]
-    assert len(ours) == 5
+    assert len(ours) == 6
     assert all(url.startswith(WHEELHOUSE.as_uri()) for url in ours)
 
 
@@ -69,15 +69,10 @@ def test_the_release_workflows_check_passes_on_the_systems_python(system_python,
 def test_the_conda_packages_own_tests(pip_user, tmp_path):
     shutil.copytree(ROOT / "recipe/tests", tmp_path / "tests")
     options = {"env": {"PKG_VERSION": WHEEL_VERSION, "SHLIB_EXT": ".so"}, "cwd": tmp_path}
-    pip_user.pytest("tests/mlir-python", **options)
-    pip_user.python("tests/mlir-linkcheck/run.py", **options)
+    for package in ("mlir-jit", "mlir-linkcheck"):
+        pip_user.python(f"tests/{package}/run.py", **options)
     for package in ("mlir-tools", "libmlir-runtime"):
         pip_user.run("bash", f"tests/{package}/run.sh", **options)
-
-
-@pytest.mark.parametrize("suite", ["inputs", "calls"])
-def test_mlir_jits_suites(pip_user, suite):
-    pip_user.pytest("-o", "markers=slow", "-m", "not slow", PROGRAMS / f"jit/{suite}.py")
 
 
 def test_openmp_is_an_extra(pip_user):

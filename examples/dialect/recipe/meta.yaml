@@ -38,13 +38,12 @@ test:
     - mlir-linkcheck
     - mlir-test-tools
     - mlir-tools
-    - pytest
   source_files:
     - test/
     - test_fixed.py
   commands:
     - lit --verbose test
-    - pytest test_fixed.py
+    - python test_fixed.py
     - mlir-linkcheck --strict "$PREFIX"
 
 about:

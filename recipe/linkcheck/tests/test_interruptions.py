@@ -7,9 +7,7 @@ import sys
 import time
 
 import pytest
-
-from linkcheck.fakes import wheel
-from support import RECIPE
+from fakes import wheel
 
 COMMAND = [sys.executable, "-m", "mlir_linkcheck"]
 # Stops the command once it has unpacked everything, so that a signal finds files to remove.
@@ -23,7 +21,7 @@ sys.exit(cli.main())"""
 @pytest.fixture
 def start(tmp_path):
     (tmp_path / "scratch").mkdir()
-    env = {**os.environ, "PYTHONPATH": str(RECIPE.folder / "linkcheck"), "TMPDIR": str(tmp_path / "scratch")}
+    env = {**os.environ, "TMPDIR": str(tmp_path / "scratch")}
 
     def default_signals():  # a background job ignores Ctrl-C
         for number in (signal.SIGINT, signal.SIGHUP):

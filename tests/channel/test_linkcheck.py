@@ -7,6 +7,7 @@ import sys
 
 import pytest
 
+from mlir_linkcheck import check_imports, check_paths
 from support import BUILD, CHANNEL, MAJOR, RECIPE, SOVERSION, VERSION, run
 
 OPENCL = """
@@ -22,6 +23,15 @@ PLUGIN = """
 #include "llvm/IR/PrintPasses.h"
 bool verbose() { return llvm::shouldPrintAfterAll(); }
 """
+
+
+def kinds(report, severity="error"):
+    return sorted(found.kind for found in report.findings if found.severity == severity)
+
+
+def files(report, kind, severity="error"):
+    chosen = (found for found in report.findings if (found.kind, found.severity) == (kind, severity))
+    return {file.rpartition("/")[2] for found in chosen for file in found.files}
 
 
 def loading(developer, plugin):
@@ -45,61 +55,61 @@ def static_support(compile_, tmp_path_factory):
     return compile_(tmp_path_factory.mktemp("static") / "libplugin.so", PLUGIN, flags)
 
 
-def test_the_same_plugin_on_libllvm_alone_loads_and_is_clean(compile_, developer, linkcheck, tmp_path):
+def test_the_same_plugin_on_libllvm_alone_loads_and_is_clean(compile_, developer, tmp_path):
     plugin = compile_(tmp_path / "libplugin.so", PLUGIN, f"{CONDA_FLAGS} -lLLVM")
     run(sys.executable, "-c", loading(developer, plugin))
-    assert linkcheck(plugin).status == 0
+    assert check_paths([plugin]).exit_status == 0
 
 
-def test_static_support_beside_libllvm_aborts_and_is_flagged(static_support, developer, linkcheck):
+def test_static_support_beside_libllvm_aborts_and_is_flagged(static_support, developer):
     done = run(sys.executable, "-c", loading(developer, static_support), check=False)
     assert done.returncode == -signal.SIGABRT
     assert "registered more than once" in done.stderr
 
-    report = linkcheck(static_support)
-    (finding,) = (found for found in report.findings if found["kind"] == "duplicate-llvm")
-    assert (report.status, finding["severity"]) == (1, "error")
-    assert [[os.path.basename(file) for file in chain] for chain in finding["chains"]] == [
+    report = check_paths([static_support])
+    (finding,) = (found for found in report.findings if found.kind == "duplicate-llvm")
+    assert (report.exit_status, finding.severity) == (1, "error")
+    assert [[os.path.basename(file) for file in chain] for chain in finding.chains] == [
         ["libplugin.so"],
         ["libplugin.so", f"libLLVM.so.{SOVERSION}"],
     ]
 
 
-def test_an_import_that_aborts_is_explained(static_support, developer, linkcheck, tmp_path, monkeypatch):
+def test_an_import_that_aborts_is_explained(static_support, developer, tmp_path, monkeypatch):
     (tmp_path / "plugin.py").write_text(loading(developer, static_support))
     monkeypatch.setenv("PYTHONPATH", str(tmp_path))
-    report = linkcheck("--import", "json", "plugin")
-    assert report.status == 1
-    assert {"duplicate-llvm", "import-failed"} <= set(report.errors)
+    report = check_imports(["json", "plugin"])
+    assert report.exit_status == 1
+    assert {"duplicate-llvm", "import-failed"} <= set(kinds(report))
     assert {os.path.basename(file) for file in report.copies["llvm"]} == {"libplugin.so", f"libLLVM.so.{SOVERSION}"}
 
 
-def test_a_hidden_stripped_mlir_inside_a_c_api_library(compile_, upstream, linkcheck, tmp_path):
+def test_a_hidden_stripped_mlir_inside_a_c_api_library(compile_, upstream, tmp_path):
     source = f"""
     #include "{upstream}/mlir/lib/IR/Verifier.cpp"
     extern "C" __attribute__((visibility("default"))) bool mlirOperationVerify(Operation *op) {{
       return succeeded(verify(op));
     }}"""
     flags = f"{CONDA_FLAGS} -fvisibility=hidden -s -lMLIR -lLLVM"
-    report = linkcheck(compile_(tmp_path / "libMyCAPI.so", source, flags))
-    assert (report.status, report.errors) == (1, ["duplicate-mlir"])
+    report = check_paths([compile_(tmp_path / "libMyCAPI.so", source, flags)])
+    assert (report.exit_status, kinds(report)) == (1, ["duplicate-mlir"])
 
 
-def test_a_package_of_ours_is_clean_without_its_dependencies(linkcheck):
+def test_a_package_of_ours_is_clean_without_its_dependencies():
     (package,) = CHANNEL.glob(f"*/libmlir-c{MAJOR}-{VERSION}-{BUILD}.conda")
-    report = linkcheck(package)
-    assert (report.status, set(report.notes), list(report.copies)) == (0, {"missing-library"}, ["c-api"])
+    report = check_paths([package])
+    assert (report.exit_status, set(kinds(report, "note")), list(report.copies)) == (0, {"missing-library"}, ["c-api"])
 
 
-def test_our_channel_is_read_and_has_no_errors(linkcheck):
-    report = linkcheck(CHANNEL)
-    assert (report.errors, report.unreadable) == ([], [])
+def test_our_channel_is_read_and_has_no_errors():
+    report = check_paths([CHANNEL])
+    assert (kinds(report), report.unreadable) == ([], [])
     assert sorted(report.copies) == ["c-api", "execution-engine", "llvm", "mlir"]
 
 
 @pytest.fixture(scope="module")
-def pip(conda_forge):
-    return conda_forge("pip", "python 3.12.*", "pip")
+def pip(environment):
+    return environment("pip", "python 3.12.*", "pip", ours=False)
 
 
 @pytest.fixture
@@ -111,31 +121,26 @@ def wheels(pip, tmp_path):
     return download
 
 
-def files(report, kind, severity="error"):
-    chosen = (found for found in report.findings if (found["kind"], found["severity"]) == (kind, severity))
-    return {file.rpartition("/")[2] for found in chosen for file in found["files"]}
-
-
 @pytest.mark.slow
-def test_conda_forges_bindings(conda_forge, linkcheck):
-    report = linkcheck(conda_forge("bindings19", "mlir-python-bindings ==19.1.7").prefix)
-    assert report.status == 1
+def test_conda_forges_bindings(environment):
+    report = check_paths([environment("bindings19", "mlir-python-bindings ==19.1.7", ours=False).prefix])
+    assert report.exit_status == 1
     assert {"libMLIR.so.19.1", "libMLIRPythonCAPI.so.19.1"} <= files(report, "duplicate-mlir")
 
 
 @pytest.mark.slow
-def test_xtc(wheels, linkcheck):
+def test_xtc(wheels):
     names = (f"xtc-{name}==21.1.2.*" for name in ("mlir-python-bindings", "mlir-tools", "llvm-tools"))
-    report = linkcheck(*wheels(*names))
+    report = check_paths(wheels(*names))
     assert files(report, "duplicate-llvm") == {"libLLVM.so", "mlir-pdll", "mlir-pdll-lsp-server"}
     assert "_mlir.cpython-312-x86_64-linux-gnu.so" in files(report, "duplicate-llvm", "warning")
     assert files(report, "duplicate-mlir") == {"libMLIR.so", "libMLIR-C.so", "libMLIRPythonCAPI.so"}
 
 
 @pytest.mark.slow
-def test_finch(wheels, linkcheck):
-    report = linkcheck(*wheels("finch-mlir==0.0.2"))
-    assert report.errors == ["shared-unique-symbols"]
+def test_finch(wheels):
+    report = check_paths(wheels("finch-mlir==0.0.2"))
+    assert kinds(report) == ["shared-unique-symbols"]
     assert files(report, "shared-unique-symbols") == {"libFinchCAPITestLib.so", "libFinchPythonCAPI.so"}
 
 
@@ -150,17 +155,16 @@ def test_finch(wheels, linkcheck):
         ("llvmlite==0.50.0", "win_amd64", "llvmlite.dll", set()),
     ],
 )
-def test_a_wheel_that_works_has_no_errors(wheels, linkcheck, name, platform, holder, warnings):
-    report = linkcheck(*wheels(name, f"--platform={platform}"))
-    assert (report.status, set(report.warnings)) == (0, warnings)
+def test_a_wheel_that_works_has_no_errors(wheels, name, platform, holder, warnings):
+    report = check_paths(wheels(name, f"--platform={platform}"))
+    assert (report.exit_status, set(kinds(report, "warning"))) == (0, warnings)
     assert holder in map(os.path.basename, report.copies["llvm"])
 
 
 @pytest.mark.slow
 @pytest.mark.parametrize("package", [f"libllvm{MAJOR}", "mlir-python"])
-def test_pocl_aborts_beside_our_llvm_and_works_in_another_process(request, linkcheck, package):
-    create = request.getfixturevalue("environment" if package == "mlir-python" else "conda_forge")
-    both = create(f"pocl-{package}", package, "pocl-cpu 7.1.*", "pyopencl")
+def test_pocl_aborts_beside_our_llvm_and_works_in_another_process(environment, package):
+    both = environment(f"pocl-{package}", package, "pocl-cpu 7.1.*", "pyopencl", ours=package == "mlir-python")
     llvm = both.prefix / f"lib/libLLVM.so.{SOVERSION}"
     first = "import mlir.ir\n" if package == "mlir-python" else f"import ctypes; ctypes.CDLL('{llvm}')\n"
     uncached = {"POCL_KERNEL_CACHE": 0, "PYOPENCL_NO_CACHE": 1}
@@ -168,14 +172,12 @@ def test_pocl_aborts_beside_our_llvm_and_works_in_another_process(request, linkc
     apart = "import subprocess, sys; subprocess.run([sys.executable, '-c', sys.argv[1]], check=True)"
     both.python("-c", first + apart, OPENCL, env=uncached)
 
-    report = linkcheck(both.prefix)
+    report = check_paths([both.prefix])
     assert files(report, "shared-unique-symbols", "warning") == {"libLLVM.so.19.1", llvm.name}
-    (finding,) = (found for found in report.findings if found["kind"] == "shared-unique-symbols")
-    assert (report.status, "libpocl.so" in finding["message"], "separate processes" in finding["fix"]) == (
-        0,
-        True,
-        True,
-    )
+    (finding,) = (found for found in report.findings if found.kind == "shared-unique-symbols")
+    assert report.exit_status == 0
+    assert "libpocl.so" in finding.message
+    assert "separate processes" in finding.fix
 
 
 @pytest.mark.slow
@@ -184,3 +186,4 @@ def test_pip_installs_the_checker(pip, tmp_path):
     pip.python("-m", "pip", "install", "--target", tmp_path / "site", folder)
     done = pip.python(tmp_path / "site/bin/mlir-linkcheck", pip.prefix, env={"PYTHONPATH": tmp_path / "site"})
     assert "errors: 0" in done.stdout
+    assert not list(tmp_path.glob("site/**/fakes.py"))

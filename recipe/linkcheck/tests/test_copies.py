@@ -5,49 +5,43 @@ import os
 import shutil
 
 import pytest
-
-from linkcheck.fakes import (
+from binaries import HERE, OTHER, dll, dylib, elf, program
+from fakes import (
     OPEN_LLVM,
     OPEN_MLIR,
     SEALED_LLVM,
     SEALED_MLIR,
+    SITE,
     UNIQUE,
     contents,
     loads,
     module,
+    require_glibc,
     starts,
     wheel,
 )
 
-SITE = "lib/python3.12/site-packages"
-
 
 @pytest.mark.parametrize(
-    ("binding", "errors", "warnings"),
+    ("code", "binding", "errors", "warnings"),
     [
-        ("plain", ["duplicate-llvm"], []),
-        ("symbolic", [], ["duplicate-llvm"]),
-        ("versioned", [], ["duplicate-llvm"]),
-        ("hidden", [], []),
+        (OPEN_LLVM, {}, ["duplicate-llvm"], []),
+        (OPEN_LLVM, {"version": "ONE"}, ["duplicate-llvm"], []),
+        (OPEN_LLVM, {"version": "TWO"}, [], ["duplicate-llvm"]),
+        (OPEN_LLVM, {"symbolic": True}, [], ["duplicate-llvm"]),
+        (SEALED_LLVM, {}, [], []),
     ],
+    ids=["plain", "same version", "other version", "symbolic", "hidden"],
 )
-def test_two_llvms_in_one_program(elf, program, linkcheck, tmp_path, binding, errors, warnings):
-    (tmp_path / "one.map").write_text("ONE { *; };")
-    (tmp_path / "two.map").write_text("TWO { *; };")
-    flags = {
-        "plain": [],
-        "symbolic": ["-Wl,-Bsymbolic"],
-        "versioned": [f"-Wl,--version-script={tmp_path}/two.map"],
-        "hidden": ["-fvisibility=hidden"],
-    }
-    one = elf(tmp_path / "lib/libone.so", OPEN_LLVM, flags=[f"-Wl,--version-script={tmp_path}/one.map"])
-    two = elf(tmp_path / "lib/libtwo.so", OPEN_LLVM, flags=flags[binding])
+def test_two_llvms_in_one_program(linkcheck, tmp_path, code, binding, errors, warnings):
+    one = elf(tmp_path / "lib/libone.so", OPEN_LLVM, version="ONE")
+    two = elf(tmp_path / "lib/libtwo.so", code, **binding)
     assert starts(program(tmp_path / "bin/tool", needs=[one, two], rpath="$ORIGIN/../lib")) == (not errors)
     for report in (linkcheck(tmp_path), linkcheck(one, two)):
         assert (report.errors, report.warnings) == (errors, warnings)
 
 
-def test_a_program_with_a_static_llvm_that_loads_another(elf, program, linkcheck, tmp_path):
+def test_a_program_with_a_static_llvm_that_loads_another(linkcheck, tmp_path):
     tool = program(tmp_path / "tool", OPEN_LLVM, [elf(tmp_path / "libother.so", OPEN_LLVM)], rpath="$ORIGIN")
     assert (starts(tool), linkcheck(tool).errors) == (False, ["duplicate-llvm"])
 
@@ -61,24 +55,24 @@ def test_a_program_with_a_static_llvm_that_loads_another(elf, program, linkcheck
     ],
     ids=["calls libLLVM", "upstream's wheels", "two MLIRs"],
 )
-def test_a_hidden_copy_that_loads_another(elf, linkcheck, tmp_path, own, other, name, errors, warnings):
+def test_a_hidden_copy_that_loads_another(linkcheck, tmp_path, own, other, name, errors, warnings):
     report = linkcheck(elf(tmp_path / "ext.so", own, [elf(tmp_path / name, other)], rpath="$ORIGIN"))
     assert (report.errors, report.warnings) == (errors, warnings)
 
 
-def test_two_mlirs_on_one_llvm(elf, linkcheck, tmp_path):
+def test_two_mlirs_on_one_llvm(linkcheck, tmp_path):
     llvm = elf(tmp_path / "lib/libLLVM.so", OPEN_LLVM)
     elf(tmp_path / "lib/libMLIR.so", OPEN_MLIR, [llvm], rpath="$ORIGIN")
     elf(tmp_path / SITE / "a/libCAPI.so", SEALED_MLIR, [llvm], rpath="$ORIGIN/../../..")
     assert linkcheck(tmp_path).errors == ["duplicate-mlir"]
 
 
-def test_two_mlirs_on_windows(dll, linkcheck, tmp_path):
+def test_two_mlirs_on_windows(linkcheck, tmp_path):
     dll(tmp_path / "ext.pyd", SEALED_MLIR, [dll(tmp_path / "MLIRPythonCAPI.dll", SEALED_MLIR)])
     assert linkcheck(tmp_path).errors == ["duplicate-mlir"]
 
 
-def test_links_to_one_file_count_once(elf, linkcheck, tmp_path):
+def test_links_to_one_file_count_once(linkcheck, tmp_path):
     library = elf(tmp_path / "libLLVM.so.1", OPEN_LLVM)
     (tmp_path / "libLLVM.so").symlink_to(library.name)
     os.link(library, tmp_path / "libLLVM-1.so")
@@ -86,7 +80,7 @@ def test_links_to_one_file_count_once(elf, linkcheck, tmp_path):
     assert (report.status, report.binaries, report.findings) == (0, 1, [])
 
 
-def test_open_copies_side_by_side_break_only_if_one_is_global(elf, linkcheck, tmp_path):
+def test_open_copies_side_by_side_break_only_if_one_is_global(linkcheck, tmp_path):
     llvm, ext = elf(tmp_path / "libLLVM.so", OPEN_LLVM), elf(tmp_path / "ext.so", OPEN_LLVM)
     report = linkcheck(tmp_path)
     assert (loads(llvm, ext), report.errors, report.warnings) == (True, [], ["duplicate-llvm"])
@@ -94,17 +88,16 @@ def test_open_copies_side_by_side_break_only_if_one_is_global(elf, linkcheck, tm
     assert (loads(runtime, ext, mode="RTLD_GLOBAL"), linkcheck(tmp_path).errors) == (False, ["duplicate-llvm"])
 
 
-def test_copies_for_different_machines_never_meet(elf, linkcheck, tmp_path):
-    names = (f"{arch}-linux-gnu" for arch in ("x86_64", "aarch64"))
-    report = linkcheck(*(elf(tmp_path / name, OPEN_LLVM + UNIQUE, flags=[f"--target={name}"]) for name in names))
+def test_copies_for_different_machines_never_meet(linkcheck, tmp_path):
+    report = linkcheck(*(elf(tmp_path / name, OPEN_LLVM + UNIQUE, machine=name) for name in (HERE, OTHER)))
     assert (report.binaries, report.errors, report.warnings) == (2, [], [])
 
 
 @pytest.mark.parametrize(("shipped", "error"), [(False, "missing-library"), (True, "duplicate-llvm")])
-def test_a_macos_wheel(dylib, linkcheck, tmp_path, shipped, error):
+def test_a_macos_wheel(linkcheck, tmp_path, shipped, error):
     folder = tmp_path / "mlir/_mlir_libs"
     llvm = dylib(folder / "libLLVM.dylib", OPEN_LLVM)
-    dylib(folder / "libmlir_async_runtime.dylib", "", llvm)
+    dylib(folder / "libmlir_async_runtime.dylib", needs=[llvm])
     dylib(folder / "libMLIRPythonCAPI.dylib", SEALED_LLVM)
     if not shipped:
         llvm.unlink()
@@ -116,7 +109,7 @@ def test_a_macos_wheel(dylib, linkcheck, tmp_path, shipped, error):
     ]
 
 
-def test_sealed_copies_are_notes(elf, program, linkcheck, tmp_path):
+def test_sealed_copies_are_notes(linkcheck, tmp_path):
     llvm = elf(tmp_path / "lib/libLLVM.so.1", OPEN_LLVM)
     elf(tmp_path / SITE / "one/ext.so", needs=[llvm], rpath="$ORIGIN/../../..")
     sealed = program(tmp_path / "bin/tblgen", OPEN_LLVM), elf(tmp_path / SITE / "one/private.so", SEALED_LLVM)
@@ -125,13 +118,13 @@ def test_sealed_copies_are_notes(elf, program, linkcheck, tmp_path):
     assert report.findings[0]["files"] == [*map(str, sealed)]
 
 
-def test_unique_symbols_join_two_packages(elf, linkcheck, tmp_path):
+def test_unique_symbols_join_two_packages(linkcheck, tmp_path):
     modules = [elf(tmp_path / SITE / name / "ext.so", OPEN_LLVM + UNIQUE) for name in ("one", "two")]
     assert (loads(*modules), linkcheck(tmp_path).errors) == (False, ["shared-unique-symbols"])
 
 
 @pytest.fixture
-def two_llvms(elf, tmp_path):
+def two_llvms(tmp_path):
     """A Python module on one LLVM, and another LLVM that nothing loads yet."""
     ours, theirs = (elf(tmp_path / f"lib/libLLVM.so.{major}", OPEN_LLVM + UNIQUE) for major in (21, 19))
     return elf(tmp_path / SITE / "mlir/_mlir.so", module("_mlir"), [ours], rpath="$ORIGIN/../../.."), theirs
@@ -146,7 +139,7 @@ def two_llvms(elf, tmp_path):
     ],
     ids=["OpenCL", "Vulkan", "unregistered"],
 )
-def test_a_driver_that_brings_another_llvm(two_llvms, elf, program, linkcheck, tmp_path, manifest, text):
+def test_a_driver_that_brings_another_llvm(two_llvms, linkcheck, tmp_path, manifest, text):
     ext, theirs = two_llvms
     driver = elf(tmp_path / "lib/libdriver.so", needs=[theirs], rpath="$ORIGIN")
     if text != "damaged":  # without its manifest, it would now pass for the program's own library
@@ -162,14 +155,15 @@ def test_a_driver_that_brings_another_llvm(two_llvms, elf, program, linkcheck, t
     assert "separate processes" in finding["fix"]
 
 
-def test_another_llvm_that_only_a_program_loads(two_llvms, elf, program, linkcheck, tmp_path):
+def test_another_llvm_that_only_a_program_loads(two_llvms, linkcheck, tmp_path):
     program(tmp_path / "bin/clang", needs=[two_llvms[1]], rpath="$ORIGIN/../lib")
     elf(tmp_path / "lib/libLTO.so.19", needs=[two_llvms[1]], rpath="$ORIGIN")
     report = linkcheck("--strict", tmp_path)
     assert (report.status, report.notes) == (0, ["separate-copy"])
 
 
-def test_an_import_that_crashes_is_explained(elf, linkcheck, tmp_path, monkeypatch):
+def test_an_import_that_crashes_is_explained(linkcheck, tmp_path, monkeypatch):
+    require_glibc()
     one = elf(tmp_path / "libone.so", OPEN_LLVM + UNIQUE)
     two = shutil.copy(one, tmp_path / "libtwo.so")
     (tmp_path / "both.py").write_text(f"import ctypes; ctypes.CDLL('{one}'); ctypes.CDLL('{two}')")

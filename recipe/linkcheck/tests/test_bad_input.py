@@ -1,15 +1,12 @@
 import io
 import os
-import sys
 import tarfile
 import zipfile
-from pathlib import Path
 
 import pytest
+from binaries import elf
 
 from mlir_linkcheck import check_paths, cli
-
-PROGRAM = Path(sys.prefix, "lib", "libz.1.dylib" if sys.platform == "darwin" else "libz.so.1").read_bytes()
 
 
 def refused(capsys, *arguments):
@@ -17,11 +14,18 @@ def refused(capsys, *arguments):
     return capsys.readouterr().err
 
 
+@pytest.mark.parametrize("size", [4, 60, 1100, -1])
+def test_a_library_that_is_cut_short(tmp_path, capsys, size):
+    library = elf(tmp_path / "liba.so")
+    library.write_bytes(library.read_bytes()[:size])
+    for given in (tmp_path, library):
+        assert "liba.so: truncated" in refused(capsys, given)
+
+
 @pytest.mark.parametrize(
     ("content", "message"),
-    [(PROGRAM[:size], "truncated") for size in (4, 60, 3000, len(PROGRAM) - 1)]
-    + [(b"\xcf\xfa\xed\xfe" + bytes(9), "truncated"), (b"hello", "not an ELF"), (b"", "not an ELF")],
-    ids=len,
+    [(b"\xcf\xfa\xed\xfe" + bytes(9), "truncated"), (b"hello", "not an ELF"), (b"", "not an ELF")],
+    ids=["Mach-O", "text", "empty"],
 )
 @pytest.mark.parametrize("name", ["liba.so", "a.DLL"])
 def test_a_damaged_library(tmp_path, capsys, content, message, name):
@@ -85,7 +89,7 @@ def test_a_damaged_archive(tmp_path, capsys, name):
 def test_odd_names_are_read_and_printed_safely(tmp_path, capsys):
     name = os.fsdecode(b"a\n\x1b[2J\xff")
     (tmp_path / f"{name}.so").write_text("hello")
-    (tmp_path / f"{name}.so.1").write_bytes(PROGRAM)
+    elf(tmp_path / "liba.so").rename(tmp_path / f"{name}.so.1")
     assert r"a\n\x1b[2J\udcff.so: not an ELF" in refused(capsys, tmp_path)
     assert check_paths([tmp_path]).binaries == 1
 

@@ -1,27 +1,24 @@
 """Damaged files end in a verdict or a reason, never in a traceback."""
 
 import bz2
-import os
 import random
 import struct
 
 import pytest
+from binaries import dll, dylib, elf, universal
+from fakes import OPEN_LLVM, OPEN_MLIR, UNIQUE, conda, tar, wheel
 
-from linkcheck.fakes import OPEN_LLVM, OPEN_MLIR, UNIQUE, conda, tar, universal, wheel
 from mlir_linkcheck import check_paths
 
 pytestmark = pytest.mark.filterwarnings("error")
-# A change to a reader deserves one run with some thousands.
-ROUNDS = int(os.environ.get("MLIR_TEST_DAMAGE_ROUNDS", "60"))
 
 
 @pytest.fixture(scope="module")
-def samples(elf, dylib, dll, tmp_path_factory):
+def samples(tmp_path_factory):
     """Each has a run path, a needed library and a second copy, so that every part of it is read."""
     folder, source = tmp_path_factory.mktemp("samples"), OPEN_LLVM + OPEN_MLIR
-    rpath = "-Wl,-rpath,@loader_path/lib"
     arm, intel = (
-        dylib(folder / arch / "a.dylib", source, dylib(folder / arch / "libb.dylib", arch=arch), rpath, arch=arch)
+        dylib(folder / arch / "a.dylib", source, ["@loader_path/libb.dylib"], "@loader_path/lib", arch)
         for arch in ("arm64", "x86_64")
     )
     library = elf(folder / "a.so", source + UNIQUE, [elf(folder / "libb.so")], rpath="$ORIGIN/lib").read_bytes()
@@ -46,11 +43,12 @@ def damaged(data, chance):
     return data[: chance.randrange(len(data))] if chance.random() < 0.1 else data
 
 
+@pytest.mark.parametrize("rounds", [60, pytest.param(600, marks=pytest.mark.slow)])
 @pytest.mark.parametrize("name", ["a.so", "a.dylib", "universal.dylib", "a.dll", "a.whl", "a.conda", "a.tar.bz2"])
-def test_random_damage(samples, tmp_path, name):
+def test_random_damage(samples, tmp_path, name, rounds):
     (tmp_path / f"whole-{name}").write_bytes(samples[name])
     chance, refused = random.Random(name), 0
-    for _ in range(ROUNDS):
+    for _ in range(rounds):
         (tmp_path / name).write_bytes(damaged(samples[name], chance))
         report = check_paths([tmp_path])
         assert report.to_text() and report.to_json()
@@ -75,7 +73,7 @@ def test_a_macho_name_that_is_no_text(samples, linkcheck, tmp_path, text):
 def test_oversized_elf_sections(samples, linkcheck, tmp_path, field):
     data = bytearray(samples["a.so"])
     (table,), (count,) = struct.unpack_from("<Q", data, 40), struct.unpack_from("<H", data, 60)
-    for index in range(1, count - 3):  # the last ones hold the names
+    for index in range(1, count - 1):  # the last one holds the names
         struct.pack_into("<Q", data, table + 64 * index + field, 2**64 - 1)
     (tmp_path / "a.so").write_bytes(data)
     assert linkcheck(tmp_path).unreadable == [f"{tmp_path}/a.so: truncated or damaged binary"]

@@ -5,20 +5,19 @@ import os
 import tarfile
 
 import pytest
+from binaries import dll, elf, program, universal
+from fakes import SEALED_LLVM, SITE, conda, contents, tar, wheel
 
-from linkcheck.fakes import SEALED_LLVM, conda, contents, tar, universal, wheel
 from mlir_linkcheck import check_paths
-
-SITE = "lib/python3.12/site-packages"
 
 
 @pytest.fixture(scope="module")
-def good(elf, tmp_path_factory):
+def good(tmp_path_factory):
     return elf(tmp_path_factory.mktemp("good") / "libMLIR.so", SEALED_LLVM)
 
 
 @pytest.fixture(scope="module")
-def broken(elf, good):
+def broken(good):
     """The bytes of a library that needs libMLIR.so beside it."""
     return elf(good.with_name("broken.so"), needs=[good], rpath="$ORIGIN").read_bytes()
 
@@ -53,7 +52,7 @@ def test_environments_in_a_folder_are_read_by_themselves(good, broken, linkcheck
     assert (report.status, report.binaries, report.findings) == (0, 2, [])
 
 
-def test_pips_windows_launchers_are_no_part_of_a_unix_environment(dll, linkcheck, tmp_path):
+def test_pips_windows_launchers_are_no_part_of_a_unix_environment(linkcheck, tmp_path):
     dll(tmp_path / SITE / "pip/t64.exe")
     (tmp_path / "pyvenv.cfg").touch()
     assert linkcheck(tmp_path).binaries == 1
@@ -79,11 +78,12 @@ def test_a_package_that_is_a_dangling_link(linkcheck, tmp_path):
     assert linkcheck(tmp_path).unreadable == [f"{tmp_path}/{SITE}/a: dangling link to gone"]
 
 
-def test_nothing_to_read_is_not_clean(good, clang, linkcheck, tmp_path, monkeypatch):
+def test_nothing_to_read_is_not_clean(good, linkcheck, tmp_path, monkeypatch):
     monkeypatch.chdir(good.parent)
     (tmp_path / "README").touch()
     reasons = {"": "an empty argument", tmp_path: "holds no binary", tmp_path / "README": "not an ELF"}
-    reasons[clang(good.with_name("a.o"), "", "-c")] = "not a program"
+    (unlinked := good.with_name("a.o")).write_bytes(good.read_bytes()[:16] + b"\1" + good.read_bytes()[17:])  # ET_REL
+    reasons[unlinked] = "not a program"
     for given, reason in reasons.items():
         report = linkcheck(given)
         assert (report.status, report.binaries, reason in report.stderr) == (2, 0, True)
@@ -110,7 +110,7 @@ def test_what_only_a_linker_reads_is_no_fault(good, linkcheck, tmp_path):
     assert (report.status, report.binaries) == (0, 1)
 
 
-def test_a_wheels_data_folders_are_where_pip_puts_them(elf, program, linkcheck, tmp_path):
+def test_a_wheels_data_folders_are_where_pip_puts_them(linkcheck, tmp_path):
     data = tmp_path / "a-1.data"
     shared = elf(data / "data/lib/libshared.so")
     core = elf(data / "platlib/a/libcore.so", needs=[shared], rpath="$ORIGIN/../../..")
@@ -122,7 +122,7 @@ def test_a_wheels_data_folders_are_where_pip_puts_them(elf, program, linkcheck, 
     assert [found["files"] for found in report.findings] == [["a-1-cp311-cp311-linux.whl!bin/bad"]]
 
 
-def test_a_wheel_may_need_a_library_of_its_dependency(elf, good, linkcheck, tmp_path):
+def test_a_wheel_may_need_a_library_of_its_dependency(good, linkcheck, tmp_path):
     elf(tmp_path / "a/ext.so", needs=[good], rpath="$ORIGIN/../b_libs")
     user = wheel(tmp_path / "a.whl", contents(tmp_path), ["B.libs ==1", "pytest; extra == 'test'"])
     assert linkcheck(user).warnings == ["missing-library"]

@@ -1,50 +1,47 @@
-"""C++ that a binary needs in order to pass for a copy of something, and packages to put binaries in."""
+"""What a binary needs in order to pass for a copy of something, the real loader's verdicts, and packages."""
 
 import io
 import json
-import struct
+import platform
+import subprocess
 import sys
 import tarfile
 import zipfile
 
+import pytest
 import zstandard
+from binaries import Code
 
-from support import run
+SITE = "lib/python3.12/site-packages"
+_ADD_ARGUMENT, _ROWS = ("_ZN4llvm2cl6Option11addArgumentEv",), ("_ZN4llvm4rowsE",)
 
-SEALED_LLVM = """const char *message() { return "' registered more than once!"; }"""
+SEALED_LLVM = Code(texts=("' registered more than once!",))
 # Like the real one, it crashes if it is set up twice.
-OPEN_LLVM = (
-    SEALED_LLVM
-    + """
-namespace llvm::cl {
-struct Option { void addArgument(); };
-static int registered;
-void Option::addArgument() { if (registered++) __builtin_trap(); }
-__attribute__((constructor)) static void start() { Option().addArgument(); }
-}"""
-)
-SEALED_MLIR = """const char *complaint() { return "does not dominate this use"; }"""
-OPEN_MLIR = SEALED_MLIR + "namespace mlir { struct MLIRContext { ~MLIRContext(); }; MLIRContext::~MLIRContext() {} }"
+OPEN_LLVM = SEALED_LLVM + Code(exports=_ADD_ARGUMENT, once=_ADD_ARGUMENT)
+SEALED_MLIR = Code(texts=("does not dominate this use",))
+OPEN_MLIR = SEALED_MLIR + Code(exports=("_ZN4mlir11MLIRContextD1Ev",))
 # What GCC makes of a template's static member. It too crashes if it is set up twice.
-UNIQUE = r"""
-asm(".data; .globl _ZN4llvm4rowsE; .type _ZN4llvm4rowsE, %gnu_unique_object; .balign 4;"
-    "_ZN4llvm4rowsE: .long 0; .size _ZN4llvm4rowsE, 4; .text");
-namespace llvm { extern int rows; }
-__attribute__((constructor)) static void fill() { if (llvm::rows++) __builtin_trap(); }"""
+UNIQUE = Code(exports=_ROWS, once=_ROWS, unique=_ROWS)
 
 
 def module(name):
-    return f'extern "C" void PyInit_{name}() {{}}'
+    return Code(exports=(f"PyInit_{name}",))
 
 
-def starts(program):
-    return run(program, check=False).returncode == 0
+def require_glibc():
+    if platform.libc_ver()[0] != "glibc":
+        pytest.skip("the verdict is compared with glibc's loader")
+
+
+def starts(*command):
+    require_glibc()
+    return subprocess.run(command, capture_output=True, timeout=60, check=False).returncode == 0
 
 
 def loads(*libraries, mode="RTLD_LOCAL"):
     """Whether one process can open all of `libraries`, in order."""
     code = f"import ctypes, sys; [ctypes.CDLL(name, ctypes.{mode}) for name in sys.argv[1:]]"
-    return run(sys.executable, "-S", "-c", code, *libraries, check=False).returncode == 0
+    return starts(sys.executable, "-S", "-c", code, *libraries)
 
 
 def contents(folder):
@@ -79,12 +76,3 @@ def conda(path, members, depends=()):
             frames = zstandard.compress(data[:700]) + zstandard.compress(data[700:])
             archive.writestr(zipfile.ZipInfo(f"{part}-a.tar.zst"), frames)
     return path
-
-
-def universal(arm64, x86_64):
-    """A universal Mach-O file with these two slices."""
-    header, body = struct.pack(">II", 0xCAFEBABE, 2), b""
-    for cpu, variant, data in ((0x100000C, 0, arm64), (0x1000007, 3, x86_64)):
-        header += struct.pack(">5I", cpu, variant, 4096 + len(body), len(data), 12)
-        body += data + bytes(-len(data) % 4096)
-    return header.ljust(4096, b"\0") + body

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from mlir_linkcheck import archives, formats
+from mlir_linkcheck.relevance import of_llvm
 from mlir_linkcheck.scope import Scope, package_folder, python_package
 
 _LIBRARY = re.compile(r"\.(so(\.\d+)*|dylib|dll|pyd)$", re.IGNORECASE)
@@ -39,6 +40,8 @@ class Contents:
     archives: list[Path] = field(default_factory=list)
     environments: list[Path] = field(default_factory=list)
     other_archives: list[Path] = field(default_factory=list)
+    # Links to absent libraries that have nothing to do with LLVM.
+    dangling: list[Path] = field(default_factory=list)
     problems: list[str] = field(default_factory=list)
 
 
@@ -71,8 +74,12 @@ class _Walk:
             self.found.other_archives.append(path)
 
     def _broken_link(self, path: Path, fault: str) -> None:
-        matters = _LIBRARY.search(path.name) or archives.kind_of(path) or package_folder(path) == path
-        if matters and not (self._scope.incomplete and fault.startswith("dangling")):
+        library, dangling = _LIBRARY.search(path.name), fault.startswith("dangling")
+        if dangling and self._scope.incomplete:
+            return
+        if dangling and library and self._scope.installed and not (of_llvm(path) or of_llvm(os.path.realpath(path))):
+            self.found.dangling.append(path)
+        elif library or archives.kind_of(path) or package_folder(path) == path:
             self._complain(path, fault)
 
     def _enters(self, folder: Path, link: bool) -> bool:

@@ -67,6 +67,9 @@ class Inputs:
                 message = "only wheels and conda packages are unpacked, so these were not read"
                 shown = [[str(file)] for file in contents.other_archives]
                 self._report.findings.append(Finding("warning", "not-read", message, shown, "unpack and check them"))
+            for link in contents.dangling:
+                message, fix = f"a link leads to {os.readlink(link)}, which is not found", "none, unless you use it"
+                self._report.findings.append(Finding("note", "missing-library", message, [[str(link)]], fix))
             if folder is given and not (
                 contents.binaries or contents.archives or contents.environments or contents.problems
             ):

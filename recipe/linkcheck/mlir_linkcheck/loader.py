@@ -102,8 +102,10 @@ class Loader:
         return candidate.through is not None and not (self._scope.contains(folder) or system.is_folder(folder))
 
     def _find(self, user: Binary, candidates: list[_Candidate], closure: Closure) -> Binary | None:
-        if self._scope.archive:  # where it is installed, the folders of the machine that built it will be absent
-            candidates = sorted(candidates, key=self._is_stray)
+        if self._scope.archive:
+            # It will be installed on another machine, so what this one has is sought only to name a stray run path.
+            inside = [found for found in candidates if self._scope.contains(os.path.dirname(found.path))]
+            candidates = [*inside, *filter(self._is_stray, candidates)]
         for candidate in candidates:
             # A relative path would depend on the folder that the program starts in.
             if os.path.isabs(candidate.path) and (library := self.read(candidate.path)) and library.fits(user):

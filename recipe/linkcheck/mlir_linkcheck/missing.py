@@ -8,22 +8,9 @@ from pathlib import Path
 from mlir_linkcheck import system
 from mlir_linkcheck.binary import Binary, Chain
 from mlir_linkcheck.processes import Processes
+from mlir_linkcheck.relevance import is_bystander, of_llvm
 from mlir_linkcheck.report import Finding, Severity, gravity
 from mlir_linkcheck.scope import Scope, package_folder, python_package
-
-
-def _of_llvm(name: str) -> bool:
-    return any(word in os.path.basename(name).lower() for word in ("llvm", "mlir"))
-
-
-def is_optional(scope: Scope, processes: Processes, file: Binary) -> bool:
-    """Whether `file` is in an installed Python package and has nothing to do with LLVM.
-
-    Such packages ship plug-ins for libraries that may never be installed.
-    """
-    closure = processes.closures[file]
-    related = any(loaded.holds for loaded in closure.chains) or any(_of_llvm(name) for _, name in closure.missing)
-    return scope.prefix and python_package(closure.origins[file] / file.path.name) is not None and not related
 
 
 def _opened_by_ctypes(library: Binary) -> bool:
@@ -70,22 +57,20 @@ def _judge(scope: Scope, processes: Processes, chain: Chain, name: str) -> tuple
     ship = "ship the library or depend on its package"
     if system.is_driver(name):
         return "note", "none, on a machine that has the GPU's driver"
+    if is_bystander(scope, processes.closures[root]):
+        return "note", f"none, unless you use {root.path.name}, which has nothing to do with LLVM; then install {name}"
     if scope.incomplete and scope.archive == "conda":
         return "note", dependency
-    if user.format == "pe" and not _of_llvm(name):
+    if user.format == "pe" and not of_llvm(name):
         return "warning", f"none, if Windows or another package has it; or else {ship}"
 
     fix = ship if user.format == "pe" else f"{ship}, and add a relative run path that leads to it"
     origin = processes.closures[root].origins[user]
     if not origin.samefile(user.path.parent):
         fix += f"; $ORIGIN is {scope.show(origin)}, where a link to the file was found"
-    if is_optional(scope, processes, root):
-        return "note", fix
     if library := _loaded_earlier(scope, processes, root, name):
         return "warning", f"none, if {scope.show(library.path)} is always loaded first; or else add a run path to it"
-    if scope.incomplete and (
-        not _of_llvm(name) or user.format == "pe" or _seeks_another_wheel(scope, processes, chain)
-    ):
+    if scope.incomplete and (not of_llvm(name) or user.format == "pe" or _seeks_another_wheel(scope, processes, chain)):
         return "warning", dependency
     return "error", fix
 

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 from mlir_linkcheck import system
 from mlir_linkcheck.binary import Chain
-from mlir_linkcheck.missing import is_optional
 from mlir_linkcheck.processes import Processes
+from mlir_linkcheck.relevance import is_bystander
 from mlir_linkcheck.report import Finding, Severity
 from mlir_linkcheck.scope import Scope
 
@@ -17,6 +17,9 @@ def _used(scope: Scope) -> Severity:
 
 def findings(scope: Scope, processes: Processes) -> Iterator[Finding]:
     strays = {key: library for closure in processes.closures.values() for key, library in closure.strays.items()}
+    # Any package's run path counts if LLVM, or a user of it, finds a library through it.
+    concerned = (closure for closure in processes.closures.values() if not is_bystander(scope, closure))
+    relied_on = {key for closure in concerned for key in closure.strays}
     alike: dict[tuple[Severity, str], list[Chain]] = {}
     for file, closure in processes.closures.items():
         outside = [
@@ -27,7 +30,7 @@ def findings(scope: Scope, processes: Processes) -> Iterator[Finding]:
         if not outside or not scope.contains(file.path):
             continue
         library = next((strays[file, entry] for entry in outside if (file, entry) in strays), None)
-        severity = _used(scope) if library and not is_optional(scope, processes, file) else "note"
+        severity = _used(scope) if any((file, entry) in relied_on for entry in outside) else "note"
         effect = f"and leads to {library.path}, which another machine may lack" if library else "and finds nothing"
         message = f"the run path {', '.join(map(repr, outside))} leaves the prefix, {effect}"
         alike.setdefault((severity, message), []).append((file,))

@@ -36,6 +36,11 @@ class Scope:
     label: str = ""
     bases: tuple[Path, ...] = ()
 
+    @property
+    def installed(self) -> bool:
+        """Whether it is a prefix on this machine, with packages that nobody asked about."""
+        return self.prefix and self.archive is None
+
     def contains(self, path: str | Path) -> bool:
         if self.root is None or not os.path.isabs(path):
             return False

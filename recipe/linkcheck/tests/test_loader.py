@@ -12,14 +12,14 @@ from fakes import OPEN_LLVM, SEALED_LLVM, SITE, contents, loads, module, starts,
 def test_rpath_is_inherited_and_runpath_is_not(linkcheck, tmp_path, tag, errors):
     leaf = elf(tmp_path / "lib/libleaf.so")
     middle = elf(tmp_path / "lib/libmiddle.so", needs=[leaf])
-    top = elf(tmp_path / "top/libtop.so", needs=[middle], **{tag: "${ORIGIN}/../lib"})
+    top = elf(tmp_path / "top/libtop.so", SEALED_LLVM, [middle], **{tag: "${ORIGIN}/../lib"})
     assert (linkcheck(tmp_path).errors, loads(top)) == (errors, not errors)
 
 
 @pytest.mark.parametrize(("leaf_in", "works"), [("lib", True), ("store", False)])
 def test_a_librarys_origin_is_the_folder_of_its_link(linkcheck, tmp_path, leaf_in, works):
     leaf = elf(tmp_path / leaf_in / "libleaf.so")
-    middle = elf(tmp_path / "store/libmiddle.so", needs=[leaf], runpath="$ORIGIN")
+    middle = elf(tmp_path / "store/libmiddle.so", SEALED_LLVM, [leaf], runpath="$ORIGIN")
     tool = program(tmp_path / "bin/tool", needs=[middle], rpath="$ORIGIN/../lib")
     (tmp_path / "lib").mkdir(exist_ok=True)
     (link := tmp_path / "lib/libmiddle.so").symlink_to(middle)
@@ -56,7 +56,7 @@ def test_a_library_found_through_a_link_inherits_the_modules_run_path(linkcheck,
 
 def test_lib_is_what_the_loader_says(linkcheck, tmp_path):
     library = elf(tmp_path / "liba.so")
-    tool = program(tmp_path / "bin/tool", needs=[library], rpath="$ORIGIN/../${LIB}")
+    tool = program(tmp_path / "bin/tool", SEALED_LLVM, [library], rpath="$ORIGIN/../${LIB}")
     verdicts = []
     for folder in ("lib", "lib64", f"lib/{HERE}-linux-gnu"):
         (tmp_path / folder).mkdir(exist_ok=True)
@@ -73,7 +73,7 @@ def test_lib_and_platform_of_another_machine(linkcheck, tmp_path):
 
 @pytest.mark.parametrize(("tag", "errors"), [("rpath", []), ("runpath", ["missing-library"])])
 def test_an_empty_run_path_only_ends_inheritance(linkcheck, tmp_path, tag, errors):
-    middle = elf(tmp_path / "lib/libmiddle.so", needs=[elf(tmp_path / "lib/libleaf.so")], **{tag: ""})
+    middle = elf(tmp_path / "lib/libmiddle.so", SEALED_LLVM, [elf(tmp_path / "lib/libleaf.so")], **{tag: ""})
     tool = program(tmp_path / "bin/tool", needs=[middle], rpath="$ORIGIN/../lib")
     report = linkcheck(tmp_path)
     assert (starts(tool), report.errors, len(report.findings)) == (not errors, errors, len(errors))
@@ -81,7 +81,7 @@ def test_an_empty_run_path_only_ends_inheritance(linkcheck, tmp_path, tag, error
 
 @pytest.mark.parametrize("rpath", ["/opt/build/lib", "$ORIGIN/../..", "lib", "$ORIGIN:"])
 def test_an_unused_run_path_outside_is_a_note(linkcheck, tmp_path, rpath):
-    assert loads(elf(tmp_path / "lib/liba.so", rpath=rpath))
+    assert loads(elf(tmp_path / "lib/liba.so", SEALED_LLVM, rpath=rpath))
     report = linkcheck(tmp_path)
     assert (report.status, report.notes) == (0, ["run-path-leaves-prefix"])
 
@@ -112,7 +112,7 @@ def test_a_module_without_a_run_path_needs_its_library_opened(linkcheck, tmp_pat
 
 @pytest.mark.parametrize(("folder", "status"), [("lib/host", 0), ("lib", 1)])
 def test_only_a_plugin_may_count_on_its_sibling(linkcheck, tmp_path, folder, status):
-    elf(tmp_path / folder / "libthreads.so", needs=[elf(tmp_path / folder / "libbasic.so")])
+    elf(tmp_path / folder / "libthreads.so", SEALED_LLVM, [elf(tmp_path / folder / "libbasic.so")])
     report = linkcheck(tmp_path)
     assert (report.status, report.errors + report.warnings) == (status, ["missing-library"])
 
@@ -120,7 +120,7 @@ def test_only_a_plugin_may_count_on_its_sibling(linkcheck, tmp_path, folder, sta
 def test_the_gpus_driver_may_be_absent(linkcheck, tmp_path):
     elf(tmp_path / "prefix/lib/libmlir_cuda_runtime.so", needs=[elf(tmp_path / "libcuda.so.1")])
     report = linkcheck("--strict", tmp_path / "prefix")
-    assert (report.status, report.binaries) == (0, 1)
+    assert (report.status, report.notes) == (0, ["missing-library"])
 
 
 def test_macho_rpath(linkcheck, tmp_path):

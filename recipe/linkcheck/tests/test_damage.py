@@ -77,3 +77,12 @@ def test_oversized_elf_sections(samples, linkcheck, tmp_path, field):
         struct.pack_into("<Q", data, table + 64 * index + field, 2**64 - 1)
     (tmp_path / "a.so").write_bytes(data)
     assert linkcheck(tmp_path).unreadable == [f"{tmp_path}/a.so: truncated or damaged binary"]
+
+
+@pytest.mark.parametrize("name", ["a.dylib", "universal.dylib"])
+def test_an_oversized_macho_string_table(samples, linkcheck, tmp_path, name):
+    data = bytearray(samples[name])
+    symtab = data.rindex(struct.pack("<II", 2, 24))
+    struct.pack_into("<I", data, symtab + 20, 2**32 - 1)
+    (tmp_path / name).write_bytes(data)
+    assert linkcheck(tmp_path).unreadable == [f"{tmp_path}/{name}: truncated or damaged binary"]

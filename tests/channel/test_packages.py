@@ -58,7 +58,9 @@ def test_one_copy_of_everything_that_python_and_the_tools_load(user):
     report = check_paths([user.prefix])
     # The assertions build brings llvm-symbolizer, and with it two of conda-forge's programs that have a static LLVM.
     theirs = {f"{user.prefix}/bin/llvm-{name}-{MAJOR}" for name in ("exegesis", "tblgen") if RECIPE.assertions}
-    assert ([finding.kind for finding in report.findings], report.unreadable) == (["sealed-copy"] * bool(theirs), [])
+    # Python's Tk gets a note on a machine without libX11.
+    kinds = [found.kind for found in report.findings if (found.kind, found.severity) != ("missing-library", "note")]
+    assert (kinds, report.unreadable) == (["sealed-copy"] * bool(theirs), [])
     copies = {key: [file for file in files if file not in theirs] for key, files in report.copies.items()}
     assert {key: [file.rpartition("/")[2] for file in files] for key, files in copies.items()} == {
         key: [f"lib{name}.so.{SOVERSION}"]

@@ -55,7 +55,9 @@ def _judge(scope: Scope, processes: Processes, chain: Chain, name: str) -> tuple
     root, user = chain[0], chain[-1]
     dependency = "none, if a dependency has it: give that package too, or check an environment"
     ship = "ship the library or depend on its package"
-    if system.is_driver(name):
+    # conda has a package of Vulkan's loader. What pip installs takes the one that comes with the driver.
+    from_pip = scope.archive == "wheel" or (not scope.archive and package_folder(user.path) is not None)
+    if system.is_driver(name) or (name == "libvulkan.so.1" and from_pip):
         return "note", "none, on a machine that has the GPU's driver"
     if is_bystander(scope, processes.closures[root]):
         return "note", f"none, unless you use {root.path.name}, which has nothing to do with LLVM; then install {name}"

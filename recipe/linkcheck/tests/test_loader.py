@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 from binaries import HERE, OTHER, dll, dylib, elf, program, universal
-from fakes import OPEN_LLVM, SEALED_LLVM, SITE, contents, loads, module, starts, wheel
+from fakes import OPEN_LLVM, SEALED_LLVM, SITE, conda, contents, loads, module, starts, wheel
 
 
 @pytest.mark.parametrize(("tag", "errors"), [("rpath", []), ("runpath", ["missing-library"])])
@@ -121,6 +121,13 @@ def test_the_gpus_driver_may_be_absent(linkcheck, tmp_path):
     elf(tmp_path / "prefix/lib/libmlir_cuda_runtime.so", needs=[elf(tmp_path / "libcuda.so.1")])
     report = linkcheck("--strict", tmp_path / "prefix")
     assert (report.status, report.notes) == (0, ["missing-library"])
+
+
+@pytest.mark.parametrize(("pack", "name", "status"), [(wheel, "a.whl", 0), (conda, "a.conda", 1)])
+def test_only_a_wheel_may_leave_vulkans_loader_to_the_system(linkcheck, tmp_path, pack, name, status):
+    elf(tmp_path / "files/lib/libmlir_vulkan_runtime.so", needs=[elf(tmp_path / "libvulkan.so.1")])
+    package = pack(tmp_path / name, contents(tmp_path / "files"))
+    assert linkcheck("--strict", package).status == status
 
 
 def test_macho_rpath(linkcheck, tmp_path):

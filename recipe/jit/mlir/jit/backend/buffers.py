@@ -6,6 +6,7 @@ from .. import schedule
 from ..core.steps import Lowering
 from ..errors import CompileError
 from ..importers import source
+from ..upstream import fusion, partial_writes
 from . import casts
 
 # Upstream's bufferization of this op reads a size that a static result does not have.
@@ -18,9 +19,7 @@ _BUFFERIZE = """
     one-shot-bufferize{bufferize-function-boundaries function-boundary-type-conversion=identity-layout-map
       allow-return-allocs-from-loops allow-unknown-ops}"""
 
-_SPARSIFY = """
-    linalg-generalize-named-ops, linalg-fuse-elementwise-ops, sparsification-and-bufferization,
-    sparse-storage-specifier-to-llvm, canonicalize"""
+_SPARSIFY = "sparsification-and-bufferization, sparse-storage-specifier-to-llvm, canonicalize"
 
 _DEALLOCATE = "func.func(buffer-loop-hoisting), buffer-deallocation-pipeline, func.func(optimize-allocation-liveness)"
 
@@ -31,6 +30,7 @@ def bufferize(lowering: Lowering) -> None:
         lowering.transform("Concatenate by inserting slices", _CONCATENATE)
     casts.mark(lowering.module)
     lowering.passes("Bufferize", _BUFFERIZE)
+    partial_writes.release(lowering.module)
     casts.copy(lowering.module)
     lowering.passes("Simplify", "canonicalize, cse, canonicalize")
     lowering.refuse([op for op in lowering.find() if _has_tensors(op)])
@@ -46,8 +46,11 @@ def bufferize(lowering: Lowering) -> None:
 
 
 def sparsify(lowering: Lowering) -> None:
+    lowering.passes("Spell out named ops", "linalg-generalize-named-ops")
+    fusion.fuse(lowering)
     casts.mark(lowering.module)
     lowering.passes("Write the loops over sparse tensors, and bufferize", _SPARSIFY)
+    partial_writes.release(lowering.module)
     casts.copy(lowering.module)
 
 

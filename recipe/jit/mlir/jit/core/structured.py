@@ -1,17 +1,20 @@
 """Read and write the loops and indexing of linalg ops."""
 
-import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from typing import TypeVar
 
 from mlir import ir
 from mlir._mlir_libs import _mlirDialectsLinalg
 
-from .editing import splice
+from .editing import body, splice, walk
 from .signature import Extents, extents
 
 Index = dict[int, int]
 """A sum of loop variables, as each loop's factor. The key -1 holds a constant term."""
+
+_Kind = TypeVar("_Kind")
+_PURE = ("arith.", "math.", "complex.", "index.", "tensor.", "scf.", "linalg.index", "linalg.yield", "affine.apply")
 
 
 @dataclass
@@ -39,32 +42,56 @@ def plain(index: Index | None) -> int | None:
     return next(iter(index)) if index and list(index.values()) == [1] and -1 not in index else None
 
 
-def structure(op: ir.Operation) -> Structure | None:
+def maps_of(op: ir.Operation) -> list[ir.AffineMap]:
+    """One for each operand, or none if `op` is not a loop nest."""
     maps = _mlirDialectsLinalg.get_indexing_maps(op)
-    if maps is None:
+    return [] if maps is None else [ir.AffineMapAttr(attribute).value for attribute in ir.ArrayAttr(maps)]
+
+
+def structure(op: ir.Operation) -> Structure | None:
+    if not (maps := maps_of(op)):
         return None
-    maps = [ir.AffineMapAttr(attribute).value for attribute in ir.ArrayAttr(maps)]
     shapes = [extents(value.type) if isinstance(value.type, ir.ShapedType) else () for value in op.operands]
-    return Structure([[_index(str(result)) for result in map.results] for map in maps], shapes, maps[0].n_dims)
+    return Structure([[_index(result) for result in map.results] for map in maps], shapes, maps[0].n_dims)
 
 
-def _index(expression: str) -> Index | None:
-    index: Index = {}
-    for term in expression.split(" + "):
-        found = re.fullmatch(r"d(\d+)(?: \* (\d+))?|(\d+)", term)
-        if not found:
-            return None
-        loop = -1 if found[3] else int(found[1])
-        index[loop] = index.get(loop, 0) + int(found[2] or found[3] or 1)
-    return index
+def _narrowed(kind: Callable[[ir.AffineExpr], _Kind], expression: ir.AffineExpr) -> _Kind | None:
+    """MLIR 21 does not give an expression its own class unasked."""
+    try:
+        return kind(expression)
+    except ValueError:
+        return None
+
+
+def _index(expression: ir.AffineExpr) -> Index | None:
+    if loop := _narrowed(ir.AffineDimExpr, expression):
+        return {loop.position: 1}
+    if constant := _narrowed(ir.AffineConstantExpr, expression):
+        return {-1: constant.value} if constant.value >= 0 else None
+    both = _narrowed(ir.AffineAddExpr, expression) or _narrowed(ir.AffineMulExpr, expression)
+    if both is None or (left := _index(both.lhs)) is None or (right := _index(both.rhs)) is None:
+        return None
+    if isinstance(both, ir.AffineAddExpr):
+        return {loop: left.get(loop, 0) + right.get(loop, 0) for loop in left | right}
+    return {loop: factor * right[-1] for loop, factor in left.items()} if list(right) == [-1] else None
 
 
 def reductions(generic: ir.Operation) -> list[int]:
-    return [loop for loop, kind in enumerate(generic.attributes["iterator_types"]) if "reduction" in str(kind)]
+    reduction = ir.Attribute.parse("#linalg.iterator_type<reduction>", generic.context)
+    return [loop for loop, kind in enumerate(ir.ArrayAttr(generic.attributes["iterator_types"])) if kind == reduction]
 
 
 def outputs(generic: ir.Operation) -> list[ir.Value]:
-    return list(generic.operands)[generic.attributes["operandSegmentSizes"][0] :]
+    return list(generic.operands)[ir.DenseI32ArrayAttr(generic.attributes["operandSegmentSizes"])[0] :]
+
+
+def is_read(generic: ir.Operation, operand: int) -> bool:
+    return any(True for _ in body(generic).arguments[operand].uses)
+
+
+def is_pure(generic: ir.Operation) -> bool:
+    """Whether its body only computes, so that it may run at any time and any number of times."""
+    return all(op.name.startswith(_PURE) for op in walk(generic)[1:])
 
 
 def shaped(kind: str, shape: Iterable[int | None], element: object) -> str:
@@ -82,7 +109,7 @@ def traits(order: Sequence[int], reduced: Sequence[int], *operands: Sequence[int
 
 def copy(before: ir.Operation, source: ir.Value, target: ir.Value, axes: list[int]) -> ir.Value:
     """Inserts a copy in which axis n of `target` is axis `axes[n]` of `source`. Gives what then holds it."""
-    element, tensors = source.type.element_type, isinstance(target.type, ir.RankedTensorType)
+    element, tensors = ir.ShapedType(source.type).element_type, isinstance(target.type, ir.RankedTensorType)
     text = f"""linalg.generic {traits(axes, [], sorted(axes), axes)} ins(%x : {source.type}) outs(%y : {target.type}) {{
       ^bb0(%a: {element}, %b: {element}):
         linalg.yield %a : {element}

@@ -1,9 +1,8 @@
 """What makes the code fast on the CPU. Each rewrite leaves alone any op that it does not understand."""
 
 from ..core.steps import Lowering
+from ..upstream import fusion
 from . import constants, contractions, elementary, kernels, layouts, nests, slices, threads, tiling
-
-_FUSE = "linalg-fuse-elementwise-ops, canonicalize, cse"
 
 
 def on_tensors(lowering: Lowering) -> None:
@@ -13,9 +12,11 @@ def on_tensors(lowering: Lowering) -> None:
     needed: dict[kernels.Kernel, str] = {}
     lowering.rewrite("Restate matmuls and convolutions on packed operands", contractions.restate, needed)
     lowering.rewrite("Compute what depends only on constants once", constants.hoist)
-    lowering.passes("Fuse elementwise ops", f"resolve-ranked-shaped-type-result-dims, canonicalize, {_FUSE}")
+    lowering.passes("Simplify", "resolve-ranked-shaped-type-result-dims, canonicalize")
+    fusion.fuse(lowering)
     lowering.rewrite("Keep the layout that an op's input has", layouts.propagate)
-    lowering.passes("Drop the transposes", f"canonicalize, {_FUSE}")
+    lowering.passes("Drop the transposes", "canonicalize")
+    fusion.fuse(lowering)
     lowering.passes("Spell out padding", "convert-tensor-to-linalg, linalg-generalize-named-ops, canonicalize")
     lowering.rewrite("Compute slices in place", slices.place)
     if needed:

@@ -1,1 +1,1 @@
-"""Ways round the faults of upstream's passes and folds. Each fault has a reproducer in the project's upstream/ folder."""
+"""Ways round the faults of upstream's passes and folds. Each has a reproducer in recipe/jit/upstream/."""

@@ -1,10 +1,14 @@
-"""Arithmetic on tensors, as linalg ops that have loops."""
+"""Arithmetic on tensors as linalg ops that have loops, and arithmetic on floats that rounds no more than it must."""
+
+from collections.abc import Callable
+
+from mlir import ir
 
 from ..core.steps import Lowering
+from ..upstream import complex_ops, float_casts, math_ops
+from .precision import halves, softmax, sums
 
 _DECOMPOSE = """
-    %softmax = transform.structured.match ops{["linalg.softmax"]} in %root : (!op) -> !op
-    transform.structured.decompose_interface %softmax : (!op) -> !op
     %packs = transform.structured.match ops{["linalg.pack"]} in %root : (!op) -> !transform.op<"linalg.pack">
     transform.structured.lower_pack %packs : (!transform.op<"linalg.pack">)
       -> (!transform.op<"tensor.pad">, !transform.op<"tensor.expand_shape">, !transform.op<"linalg.transpose">)
@@ -14,7 +18,31 @@ _DECOMPOSE = """
           !transform.op<"tensor.extract_slice">)"""
 
 
+def _rewrite(lowering: Lowering, title: str, function: Callable[[ir.Module], bool]) -> None:
+    """Most of these find nothing to do, and then leave no step."""
+    if function(lowering.module):
+        lowering.record(title, f"{function.__module__}.{function.__name__}")
+
+
+def protect(lowering: Lowering) -> None:
+    """Must precede every pass that folds, which any conversion does."""
+    _rewrite(lowering, "Spell out complex arithmetic", complex_ops.spell_out)
+    _rewrite(lowering, "Keep atan2 from the origin", math_ops.avoid_origin)
+
+
 def to_structured(lowering: Lowering) -> None:
+    protect(lowering)
     lowering.passes("Elementwise ops to linalg", "convert-elementwise-to-linalg")
-    if lowering.find("linalg.softmax", "linalg.pack", "linalg.unpack"):
+    if lowering.find("linalg.pack", "linalg.unpack"):
         lowering.transform("Decompose compound ops", _DECOMPOSE)
+    _rewrite(lowering, "Decompose softmax", softmax.decompose)
+    _rewrite(lowering, "Accumulate halves in f32", sums.of_halves)
+    _rewrite(lowering, "Reduce vectors of halves in f32", halves.sum_vectors)
+    _rewrite(lowering, "Spell out math ops that have no lowering", math_ops.spell_out)
+    _rewrite(lowering, "Compute with halves in f32", halves.promote)
+    _rewrite(lowering, "Spell out casts of floats", float_casts.spell_out)
+
+
+def widen_long_sums(lowering: Lowering) -> None:
+    """For the CPU, where f64 is always to be had, and one thread adds all the terms."""
+    _rewrite(lowering, "Accumulate long sums in f64", sums.of_many_terms)

@@ -6,6 +6,7 @@ The coefficients are weighted least-squares fits, iterated towards the least max
 from mlir import ir
 
 from ..core.editing import call, link, replace, walk
+from ..upstream import math_ops
 
 _EXP = (1.0, 1.0, 0.499999934, 0.166665205, 0.0416683899, 0.00836873597, 0.00138145594)
 # For x * p(x^2) / q(x^2): p, q, and the x beyond which the function rounds to 1.
@@ -88,21 +89,16 @@ def _odd(p: tuple[float, ...], q: tuple[float, ...], limit: float) -> str:
 
 
 def substitute(module: ir.Module) -> None:
+    math_ops.use_libm(module)
     linked = set()
     for op in walk(module.operation, "math.exp", "math.erf", "math.tanh"):
-        name, type = op.name.removeprefix("math."), str(op.result.type)
-        if name == "expm1" and type in ("f32", "f64"):
-            # Upstream computes exp(x) - 1, which loses all digits of a small x.
-            function = "expm1f" if type == "f32" else "expm1"
-            text = f"func.func private @{function}({type}) -> {type}"
-        elif type == "f32" and name in ("exp", *_ODD):
-            function = f"jit.{name}"
-            text = f"""func.func private @{function}(%x: f32) -> f32 attributes {{passthrough = ["alwaysinline"]}} {{
+        name = op.name.removeprefix("math.")
+        if name not in ("exp", *_ODD) or not isinstance(op.result.type, ir.F32Type):
+            continue
+        if name not in linked:
+            linked.add(name)
+            text = f"""func.func private @jit.{name}(%x: f32) -> f32 attributes {{passthrough = ["alwaysinline"]}} {{
               {_exp() if name == "exp" else _odd(*_ODD[name])}
               return %y : f32 }}"""
-        else:
-            continue
-        if function not in linked:
-            linked.add(function)
             link(module, text)
-        replace(op, call(op, function, list(op.operands), op.result.type).results)
+        replace(op, call(op, f"jit.{name}", list(op.operands), op.result.type).results)

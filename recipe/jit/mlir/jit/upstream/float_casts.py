@@ -1,0 +1,100 @@
+"""Casts to and from floats that round once, in the mode that they name, whatever the processor.
+
+LLVM takes an integer to bf16 through f32, and leaves other casts to bf16 to a library that does the same, or to an
+instruction that flushes subnormal numbers. It takes a rounding mode for a promise about the processor's state.
+"""
+
+import math
+
+from mlir import ir
+
+from ..core.formulas import HALVES, Term, element, substitute
+
+_MODES = ("to_nearest_even", "downward", "upward", "toward_zero", "to_nearest_away")
+
+
+def _bits(x: Term) -> Term:
+    return x.apply("arith.bitcast", to=f"i{x.width}")
+
+
+def _step(y: Term, steps: Term) -> Term:
+    """The float that is `steps` further from zero."""
+    return (_bits(y) + steps).apply("arith.bitcast", to=y.element)
+
+
+def _odd(x: Term) -> Term:
+    """As f32, whose last bit is set if anything was lost. A second rounding then gives what a single one would."""
+    y = x.to("f32")
+    back = y.to(x.element)
+    cut = _bits(y) + (abs(back) > abs(x)).apply("arith.extsi", to="i32")
+    return (cut | back.compare("one", x).apply("arith.extui", to="i32")).apply("arith.bitcast", to="f32")
+
+
+def _nearest(x: Term, target: str) -> Term:
+    if target in HALVES and x.width > 32:
+        x = _odd(x)
+    if (x.element, target) != ("f32", "bf16"):
+        return x.to(target)
+    bits = _bits(x)
+    top = bits >> 16
+    rounded = x.is_nan().choose(top | 0x40, (bits + 0x7FFF + (top & 1)) >> 16)
+    return rounded.apply("arith.trunci", to="i16").apply("arith.bitcast", to=target)
+
+
+def _directed(x: Term, y: Term, mode: str) -> Term:
+    """`y` is nearest to `x`."""
+    back, zero = y.to(x.element), _bits(y).of(0)
+    grew, shrank = abs(back) > abs(x), abs(back) < abs(x)
+    if mode == "to_nearest_away":
+        further = _step(y, zero.of(1))
+        return (shrank & (x - back).equals(further.to(x.element) - x)).choose(further, y)
+    inward = grew.choose(-1, zero)
+    if mode == "toward_zero":
+        return _step(y, inward)
+    return _step(y, (x > 0 if mode == "upward" else x < 0).choose(shrank.choose(1, zero), inward))
+
+
+def _truncate(op: ir.Operation, x: Term) -> Term | None:
+    target = str(element(op.result.type))
+    if target not in (*HALVES, "f32", "f64"):
+        return None
+    if "roundingmode" in op.attributes:
+        mode, y = _MODES[ir.IntegerAttr(op.attributes["roundingmode"]).value], _nearest(x, target)
+        return y if mode == _MODES[0] else _directed(x, y, mode)
+    return _nearest(x, target) if target == "bf16" or (target == "f16" and x.width > 32) else None
+
+
+def _from_integer(op: ir.Operation, n: Term) -> Term | None:
+    target = str(element(op.result.type))
+    if target == "f64" and n.width > 53:
+        # The sum keeps upstream from merging this rounding with a later one, which it does not do for a constant.
+        return n.apply(op.name, to=target) + 0.0
+    if target != "bf16":
+        return None
+    x = n.apply(op.name, to="f32" if n.width <= 24 else "f64")
+    if 53 < n.width <= 64:
+        odd = n.has_bits(0x7FF).choose((n & ~0x7FF) | 0x800, n)
+        x = (abs(x) < 2.0**53).choose(x, odd.apply(op.name, to="f64"))
+    return _nearest(x, target)
+
+
+def _to_integer(op: ir.Operation, x: Term) -> Term | None:
+    """To LLVM a result that does not fit is poison, on which no check of an index holds. It gets what x86 gives."""
+    width = ir.IntegerType(element(op.result.type)).width
+    if width > 64 or x.width < 16:
+        return None
+    x, whole = x.to("f32") if x.width < 32 else x, 32 if width <= 32 else 64
+    limit = math.ldexp(1, whole - 1)
+    if op.name == "arith.fptoui" and width >= 32:
+        x = ((x >= limit) & (x < 2 * limit)).choose(x - 2 * limit, x)
+    n = (abs(x) < limit).choose(x, -limit).apply("arith.fptosi", to=f"i{whole}")
+    return n if width == whole else n.apply("arith.trunci", to=f"i{width}")
+
+
+def spell_out(module: ir.Module) -> bool:
+    rules = {
+        "arith.truncf": _truncate,
+        **dict.fromkeys(("arith.sitofp", "arith.uitofp"), _from_integer),
+        **dict.fromkeys(("arith.fptosi", "arith.fptoui"), _to_integer),
+    }
+    return substitute(module, rules)

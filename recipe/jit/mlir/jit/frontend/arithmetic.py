@@ -5,7 +5,7 @@ from collections.abc import Callable
 from mlir import ir
 
 from ..core.steps import Lowering
-from ..upstream import complex_ops, float_casts, math_ops
+from ..upstream import complex_ops, float_casts, masked_extremes, math_ops
 from .precision import halves, softmax, sums
 
 _DECOMPOSE = """
@@ -24,20 +24,17 @@ def _rewrite(lowering: Lowering, title: str, function: Callable[[ir.Module], boo
         lowering.record(title, f"{function.__module__}.{function.__name__}")
 
 
-def protect(lowering: Lowering) -> None:
-    """Must precede every pass that folds, which any conversion does."""
+def to_structured(lowering: Lowering) -> None:
+    """No pass that folds may come before this, and every conversion folds."""
     _rewrite(lowering, "Spell out complex arithmetic", complex_ops.spell_out)
     _rewrite(lowering, "Keep atan2 from the origin", math_ops.avoid_origin)
-
-
-def to_structured(lowering: Lowering) -> None:
-    protect(lowering)
     lowering.passes("Elementwise ops to linalg", "convert-elementwise-to-linalg")
     if lowering.find("linalg.pack", "linalg.unpack"):
         lowering.transform("Decompose compound ops", _DECOMPOSE)
     _rewrite(lowering, "Decompose softmax", softmax.decompose)
     _rewrite(lowering, "Accumulate halves in f32", sums.of_halves)
     _rewrite(lowering, "Reduce vectors of halves in f32", halves.sum_vectors)
+    _rewrite(lowering, "Fill the masked lanes of maxima and minima", masked_extremes.unmask)
     _rewrite(lowering, "Spell out math ops that have no lowering", math_ops.spell_out)
     _rewrite(lowering, "Compute with halves in f32", halves.promote)
     _rewrite(lowering, "Spell out casts of floats", float_casts.spell_out)

@@ -30,7 +30,7 @@ def of_many_terms(module: ir.Module) -> bool:
     for op, nest in _reducing(module, ("f32",)):
         sizes = [nest.size(loop) for loop in _summed(nest, -1)]
         known = math.prod(size for size in sizes if size is not None)
-        if _is_contraction(op) and any(size != 1 for size in nest.shapes[-1]):
+        if _is_contraction(op) and _read(nest, 0) != _read(nest, 1):
             long = known > _LONG_CONTRACTION
         else:
             long = known > _LONG or None in sizes
@@ -59,6 +59,10 @@ def _outputs(op: ir.Operation) -> range:
 
 def _summed(nest: Structure, operand: int) -> list[int]:
     return [loop for loop in range(nest.count) if loop not in nest.loops(operand)]
+
+
+def _read(nest: Structure, operand: int) -> set[int]:
+    return {loop for index in nest.indices[operand] for loop in index or ()}
 
 
 def _widen(op: ir.Operation, nest: Structure, narrow: Collection[str], wide: str, terms: Collection[str]) -> bool:
@@ -112,7 +116,7 @@ def _extend_factors(op: ir.Operation, nest: Structure) -> bool:
     """
     if not _is_contraction(op) or any(map(is_sparse, op.operands)):
         return False
-    left, right = ({loop for index in nest.indices[n] for loop in index or ()} for n in (0, 1))
+    left, right = _read(nest, 0), _read(nest, 1)
     if left <= right or right <= left:
         return False
     changed = False

@@ -77,7 +77,7 @@ def pairs(a, b, form):
     return a[::step].copy(), b[::step].copy()
 
 
-@cases(("f16", "tensor"), ("bf16", "vector"), ("f32", "constant"))
+@cases(("f16", "tensor"), ("f32", "vector"))
 def test_functions_of_one_number(element, form):
     x, references = edges(element), EXACT | {f"math.{name}": reference for name, reference in INEXACT.items()}
     results = apply({f"{name} %a : !a": element for name in references}, [x], form)

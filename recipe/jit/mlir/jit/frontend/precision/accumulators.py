@@ -39,7 +39,7 @@ class Body:
 
     def carried(self, output: int) -> set[ir.Value]:
         """The values on the way from an accumulator to its next value, if that adds to it or multiplies it."""
-        names, reached = (*STEPS, *_CASTS), {self.accumulators[output]}
+        names, reached = (*STEPS, *_CASTS), set[ir.Value]([self.accumulators[output]])
         for value in self.inside:
             if any(op.operands[n] in reached for op, n in self._sources(value, names)):
                 reached.add(value)

@@ -85,6 +85,18 @@ def test_each_kind_of_input(run):
     assert run("others.mlir -f dense a.npz") == (0, f"result0:\n{np.eye(2)}\n", "")
 
 
+@pytest.mark.parametrize(
+    "real, z", [("-1e-3", "-1e3-2j"), ("-inf", "-infj"), ("-1.5e3", "-.5j"), ("-nan", "-1+nanj"), ("-Infinity", "-2")]
+)
+def test_negative_numbers_are_not_options(run, real, z):
+    np.save("h.npy", np.zeros(2, "bfloat16"))
+    status, output, _ = run(f"others.mlir -0x10 false {real} -f echo {z} h.npy")
+    assert status == 0
+    assert output.startswith(
+        f"result0: -16\nresult1: False\nresult2: {float(np.float32(real))}\nresult3: {complex(z)}\n"
+    )
+
+
 def test_a_memref_is_shown_after_the_call(run):
     np.save("m.npy", np.zeros(3, int))
     assert run("others.mlir -f fill m.npy 4 true") == (0, "result0: 4\nresult1: True\nargument0:\n[4 4 4]\n", "")

@@ -1,12 +1,13 @@
 """python -m mlir.jit FILE: run a function on .npy files or on random inputs."""
 
 import argparse
-import ast
+import contextlib
 import statistics
 import sys
 import time
 import timeit
 import zipfile
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -21,6 +22,27 @@ def natural(text: str) -> int:
     if int(text) < 0:
         raise ValueError
     return int(text)
+
+
+def number(text: str) -> bool | int | float | complex:
+    if text.lower() in ("true", "false"):
+        return text.lower() == "true"
+    readers: list[Callable[[str], int | float | complex]] = [int, lambda text: int(text, 0), float, complex]
+    for read in readers:
+        with contextlib.suppress(ValueError):
+            return read(text)
+    raise ValueError("it is neither a number nor a file")
+
+
+def shield(words: list[str]) -> list[str]:
+    """argparse takes `-1e-3` and `-inf` for options, unless they start with a space."""
+    shielded = list(words)
+    for position, (before, word) in enumerate(zip(["", *words], words, strict=False)):
+        if word.startswith("-") and before not in ("-f", "--function", "-o", "--output"):
+            with contextlib.suppress(ValueError):
+                number(word)
+                shielded[position] = f" {word}"
+    return shielded
 
 
 def parser() -> argparse.ArgumentParser:
@@ -63,9 +85,9 @@ def load(text: str, type: Type) -> Any:
             if (array.dtype.str[1:], type.element) == ("V2", "bf16"):
                 array = array.view(dlpack.dtype("bfloat16"))
             return laid_out(array, type)
-        return float(text) if text.lstrip("+-") in ("inf", "nan") else ast.literal_eval(text.capitalize())
-    except (ValueError, SyntaxError, EOFError, KeyError, zipfile.BadZipFile) as error:
-        raise ValueError(f"{text} cannot be read as {type.text}: {error}") from None
+        return number(text)
+    except (ValueError, EOFError, KeyError, zipfile.BadZipFile) as error:
+        raise ValueError(f"{text.strip()} cannot be read as {type.text}: {error}") from None
 
 
 def invent(type: Type, size: int, random: np.random.Generator) -> Any:
@@ -134,7 +156,7 @@ def run(options: argparse.Namespace) -> None:
 
     returned = function(*inputs)
     results = [returned] if len(signature.results) == 1 else returned or []
-    outputs = {f"result{number}": value for number, value in enumerate(results)}
+    outputs = {f"result{n}": value for n, value in enumerate(results)}
     outputs |= {f"argument{n}": inputs[n] for n, type in enumerate(signature.arguments) if type.written}
     for name, value in outputs.items():
         if options.output:
@@ -150,7 +172,7 @@ def run(options: argparse.Namespace) -> None:
 
 
 def main() -> int:
-    options = parser().parse_intermixed_args()
+    options = parser().parse_intermixed_args(shield(sys.argv[1:]))
     try:
         run(options)
     except (CompileError, ExecutionError, ImportError, MemoryError, OSError, TypeError, ValueError) as error:

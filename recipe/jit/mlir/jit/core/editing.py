@@ -1,21 +1,36 @@
 """Small tools for reading and changing IR."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Generator, Sequence
 
 from mlir import ir
 
 
 def walk(root: ir.Operation, *prefixes: str) -> list[ir.Operation]:
     """The ops in `root`, outer ones first, whose names start with one of `prefixes`."""
-    found = []
+    found: list[ir.Operation] = []
+    raised: list[BaseException] = []
 
-    def visit(op: ir.Operation) -> ir.WalkResult:
-        if op.name.startswith(prefixes or ""):
-            found.append(op)
-        return ir.WalkResult.ADVANCE
+    # The bindings turn a callback's exception into RuntimeError, and Ctrl-C can strike a function before its `try`.
+    # A generator is resumed inside its own.
+    def visit(wanted: str | tuple[str, ...], advance: ir.WalkResult) -> Generator[ir.WalkResult, ir.Operation, None]:
+        try:
+            while True:
+                if (op := (yield advance)).name.startswith(wanted):
+                    found.append(op)
+        except GeneratorExit:
+            raise
+        except BaseException as error:
+            raised.append(error)
+            yield ir.WalkResult.INTERRUPT
 
-    root.walk(visit, ir.WalkOrder.PRE_ORDER)
+    visitor = visit(prefixes or "", ir.WalkResult.ADVANCE)
+    next(visitor)
+    if not raised:
+        root.walk(visitor.send, ir.WalkOrder.PRE_ORDER)
+    visitor.close()
+    if raised:
+        raise raised[0]
     return found
 
 
@@ -109,7 +124,7 @@ def link(module: ir.Module, other: ir.Module | str) -> None:
 def captures(op: ir.Operation) -> list[ir.Value]:
     """The values from outside that `op` or the ops in it use, each once."""
     ops = walk(op)
-    inside = {value for inner in ops for value in inner.results}
+    inside: set[ir.Value] = {value for inner in ops for value in inner.results}
     inside.update(value for inner in ops for region in inner.regions for block in region for value in block.arguments)
     return list(dict.fromkeys(value for inner in ops for value in inner.operands if value not in inside))
 
@@ -133,7 +148,8 @@ def outlined(op: ir.Operation, name: str) -> tuple[ir.Module, list[ir.Value]]:
     parameters = ", ".join(f"%v{n}: {value.type}" for n, value in enumerate(values))
     scratch = ir.Module.parse(f"func.func private @{name}({parameters}) {{ return }}")
     function = children(scratch.body)[0]
-    end, mapping = children(body(function))[0], dict(zip(values, body(function).arguments, strict=True))
+    end = children(body(function))[0]
+    mapping: dict[ir.Value, ir.Value] = dict(zip(values, body(function).arguments, strict=True))
     for inner in (*literals, op):
         clone(inner, end, mapping)
     insert(end, "func.return", [mapping[result] for result in op.results])
@@ -145,4 +161,8 @@ def outlined(op: ir.Operation, name: str) -> tuple[ir.Module, list[ir.Value]]:
 
 def ancestors(op: ir.Operation) -> list[str]:
     """The names of the ops around `op`, up to its function."""
-    return [] if op.parent.name in ("func.func", "builtin.module") else [op.parent.name, *ancestors(op.parent)]
+    names, parent = [], op.parent
+    while parent is not None and parent.name not in ("func.func", "builtin.module"):
+        names.append(parent.name)
+        parent = parent.parent
+    return names

@@ -1,6 +1,5 @@
 """What goes into a compiled function, what comes out, and what is refused."""
 
-import ctypes
 import gc
 import threading
 from concurrent.futures import ThreadPoolExecutor
@@ -9,6 +8,7 @@ import numpy as np
 import pytest
 import scipy.sparse
 from kit import DTYPES, function, same, sample, type_of
+from memory import allocated
 from mlir import jit
 
 MATMUL = "%r = linalg.matmul ins(%a, %b : !a, !b) outs(%c : !c) -> !c"
@@ -28,17 +28,11 @@ class Foreign:
         return self.device, 0
 
 
-def allocated():
-    """The bytes that glibc's malloc has handed out."""
+class Older(Foreign):
+    """From before DLPack had versions."""
 
-    class Info(ctypes.Structure):
-        _fields_ = [(f"field{n}", ctypes.c_int) for n in range(10)]
-
-    info = ctypes.CDLL(None).mallinfo
-    info.restype = Info
-    gc.collect()
-    now = info()
-    return now.field4 + now.field7
+    def __dlpack__(self, stream=None):
+        return self.array.__dlpack__()
 
 
 @pytest.fixture(scope="module")
@@ -77,7 +71,7 @@ def elements():
               %y = tensor.insert %new into %x[%one] : tensor<?x{element}>
               return %y, %old : tensor<?x{element}>, {element}
             }}"""
-            for element in (*DTYPES, "index", "i4", "i48")
+            for element in (*DTYPES, "index", "i4", "i48", "si1", "ui3")
         )
     )
 
@@ -98,6 +92,8 @@ def test_element_types(elements, element):
     "element, dtype, low, high",
     [
         ("i4", "int8", -8, 7),
+        ("si1", "int8", -1, 0),
+        ("ui3", "uint8", 0, 7),
         ("i8", "int8", -128, 127),
         ("ui8", "uint8", 0, 255),
         ("i48", "int64", -(2**47), 2**47 - 1),
@@ -113,6 +109,53 @@ def test_the_range_of_integers(elements, element, dtype, low, high):
     for outside in (low - 1, high + 1):
         with pytest.raises(ValueError, match=f"argument 1: expected {element}, got {outside}"):
             elements[element](np.zeros(2, dtype), outside)
+
+
+def test_odd_widths_are_extended_from_their_own_bits():
+    body = """%r = arith.extui %a : i4 to i32
+      %s = arith.trunci %b : i32 to i4
+      %t = arith.trunci %b : i32 to i1"""
+    assert function(body, ["i4", "i32"], ["i32", "i4", "i1"])(-1, 0x7E) == (15, -2, False)
+
+
+@pytest.fixture(scope="module")
+def bools():
+    return jit.compile("""
+    !m = memref<?xi1, strided<[?], offset: ?>>
+    func.func @cast(%x: tensor<?xi1>) -> (tensor<?xf32>, tensor<?xi1>) {
+      %y = arith.uitofp %x : tensor<?xi1> to tensor<?xf32>
+      return %y, %x : tensor<?xf32>, tensor<?xi1>
+    }
+    func.func @read(%x: !m, %i: index) -> i8 {
+      %b = memref.load %x[%i] : !m
+      %r = arith.extui %b : i1 to i8
+      return %r : i8
+    }
+    func.func @flip(%x: !m, %y: !m, %i: index) -> i8 {
+      %true = arith.constant true
+      %old = memref.load %y[%i] : !m
+      %new = arith.xori %old, %true : i1
+      memref.store %new, %y[%i] : !m
+      %seen = memref.load %x[%i] : !m
+      %r = arith.extui %seen : i1 to i8
+      return %r : i8
+    }""")
+
+
+@pytest.mark.parametrize("repeats", [1, 1000])
+def test_any_byte_but_zero_is_true(bools, repeats):
+    raw = np.tile(np.uint8([0, 255, 2, 1, 128]), repeats)
+    mask, before = raw.view(bool), raw.copy()
+    for view in (mask, mask[::-2], Foreign(mask), np.broadcast_to(mask[1], len(mask))):
+        truth = getattr(view, "array", view).view(np.uint8) != 0
+        numbers, copy = bools.cast(view)
+        same(numbers, truth.astype(np.float32))
+        same(copy.view(np.uint8), truth.astype(np.uint8))
+        assert [bools.read(view, i) for i in range(3)] == truth[:3].tolist()
+    assert bools.read(np.broadcast_to(mask[2], 1 << 50), 1 << 49) == 1
+    same(raw, before)
+    assert bools.flip(mask, mask, 2) == 0
+    assert (raw[:5] != 0).tolist() == [False, True, False, True, True]
 
 
 def test_an_array_outside_the_range_of_an_odd_width(elements):
@@ -172,6 +215,22 @@ def test_dlpack(add, doublers):
     same(x, expected)
     with pytest.raises(TypeError, match=r"argument 1: .*not on the CPU"):
         add(x, Foreign(x, device=2))
+
+
+def test_an_older_dlpack_producer_is_written_in_place(doublers):
+    x = sample("f32", 2, 3)
+    doublers.any(Older(x[::-1]))
+    same(x, 2 * sample("f32", 2, 3))
+    x.flags.writeable = False
+    for producer in (Foreign, Older):
+        with pytest.raises((TypeError, ValueError), match=r"read-?only"):
+            doublers.any(producer(x))
+
+
+def test_an_argument_survives_its_deallocation():
+    x = sample("f32", 100)
+    function("memref.dealloc %a : !a", ["memref<?xf32>"])(x)
+    same(x, sample("f32", 100))
 
 
 @pytest.mark.parametrize(
@@ -321,6 +380,21 @@ def test_each_result_has_memory_of_its_own():
             same(result, expected)
             result[:] = 0
     same(x, sample("f32", 4))
+
+
+def test_a_strided_result_is_an_array_of_its_own():
+    body = """%m = memref.alloc() : !a
+      memref.copy %a, %m : !a to !a
+      %r = memref.subview %m[3, 1] [2, 2] [-2, 3] : !a to !r
+      %s = memref.reinterpret_cast %m to offset: [2], sizes: [3, 2], strides: [0, 1] : !a to !s
+      %t = memref.subview %m[0, 2] [4, 1] [1, 1] : !a to !t"""
+    types = ["2x2xf32, strided<[-12, 3], offset: 19>", "3x2xf32, strided<[0, 1], offset: 2>"]
+    types.append("4xf32, strided<[6], offset: 2>")
+    f, x = function(body, ["memref<4x6xf32>"], [f"memref<{type}>" for type in types]), sample("f32", 4, 6)
+    for result, expected in zip(f(x), (x[3::-2, 1::3], np.tile(x[0, 2:4], (3, 1)), x[:, 2]), strict=True):
+        same(result, expected, 0)
+        assert result.flags.c_contiguous and not np.shares_memory(result, x)
+        result[...] = 0
 
 
 def test_a_function_outlives_its_program_and_a_result_its_function():
@@ -509,6 +583,40 @@ def test_wrong_csr_arguments(matvec):
     ):
         with pytest.raises(error, match=f"argument 0.*{message}|{message}.*argument 0"):
             matvec(value, x, x)
+
+
+@pytest.mark.parametrize(
+    "name, array",
+    [
+        ("indptr", np.array([0, 1, 2])),
+        ("indptr", np.array([1, 1, 2, 3])),
+        ("indptr", np.array([0, 9, 2, 3])),
+        ("indptr", np.array([0, 1, 2, 4])),
+        ("indptr", np.array([0, 1, np.nan, 3])),
+        ("indices", np.array([0, -1, 2])),
+        ("indices", np.array([0, 1 << 32, 2])),
+        ("indices", np.zeros((3, 0), int)),
+        ("data", np.ones(2)),
+        ("data", np.ones((3, 0))),
+    ],
+    ids=str,
+)
+def test_a_malformed_csr_matrix(matvec, name, array):
+    a = scipy.sparse.csr_array(np.eye(3))
+    setattr(a, name, array)
+    with pytest.raises(ValueError, match=r"argument 0: .* got a matrix"):
+        matvec(a, np.ones(3), np.ones(3))
+
+
+def test_a_csr_matrix_is_read_as_it_is_now():
+    types = ["tensor<?x?xf64, #csr>"], ["tensor<?x?xf64>"]
+    dense = function("%r = sparse_tensor.convert %a : !a to !r", *types, CSR % "")
+    a = scipy.sparse.csr_array(np.array([[1.0, 2, 3], [0, 0, 0], [4, 0, 0]]))
+    assert a.has_canonical_format
+    a.indices = np.array([2, 0, 2, 0], ">i8")
+    assert dense(a).tolist() == [[2, 0, 4], [0, 0, 0], [4, 0, 0]]
+    with pytest.raises(ValueError, match="too large"):
+        dense(scipy.sparse.csr_array((4, 1 << 62)))
 
 
 def test_a_csr_result():

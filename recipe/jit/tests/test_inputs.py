@@ -1,5 +1,6 @@
 """What `jit.compile` takes, and what it says of the rest."""
 
+import ctypes
 import io
 import re
 from pathlib import Path
@@ -77,6 +78,152 @@ def test_globals_may_have_the_names_of_the_c_library():
     seven, doubled = function(body, ["tensor<5xf32>"], ["i32", "tensor<5xf32>"], top)(X)
     assert seven == 7
     same(doubled, 2 * X)
+
+
+OWN_MEMORY = """
+llvm.func @malloc(i64) -> !llvm.ptr
+llvm.func @calloc(i64, i64) -> !llvm.ptr
+llvm.func @realloc(!llvm.ptr, i64) -> !llvm.ptr
+func.func private @aligned_alloc(index, index) -> index
+func.func private @free(index) -> ()
+func.func private @puts(!llvm.ptr) -> i32
+func.func private @sched_yield()
+func.func private @abort()
+llvm.mlir.global @getpid("hello\\00")
+
+func.func @make(%value: i64, %bytes: i64) -> i64 {
+  %eight = arith.constant 8 : i64
+  %small = llvm.call @calloc(%eight, %eight) : (i64, i64) -> !llvm.ptr
+  llvm.store %value, %small : i64, !llvm.ptr
+  %large = llvm.call @realloc(%small, %bytes) : (!llvm.ptr, i64) -> !llvm.ptr
+  %handle = llvm.ptrtoint %large : !llvm.ptr to i64
+  return %handle : i64
+}
+func.func @take(%handle: i64) -> i64 {
+  %block = llvm.inttoptr %handle : i64 to !llvm.ptr
+  %value = llvm.load %block : !llvm.ptr -> i64
+  %address = arith.index_cast %handle : i64 to index
+  func.call @free(%address) : (index) -> ()
+  return %value : i64
+}
+func.func @refused(%bytes: i64) -> i1 {
+  %block = llvm.call @malloc(%bytes) : (i64) -> !llvm.ptr
+  %null = llvm.mlir.zero : !llvm.ptr
+  %none = llvm.icmp "eq" %block, %null : !llvm.ptr
+  return %none : i1
+}
+func.func @others(%x: tensor<?xf32>, %fine: i1, %stop: i1) -> tensor<?xf32> {
+  cf.assert %fine, "not fine"
+  scf.if %stop { func.call @abort() : () -> () }
+  %size = arith.constant 64 : index
+  %block = func.call @aligned_alloc(%size, %size) : (index, index) -> index
+  func.call @free(%block) : (index) -> ()
+  func.call @sched_yield() : () -> ()
+  %text = llvm.mlir.addressof @getpid : !llvm.ptr
+  %count = func.call @puts(%text) : (!llvm.ptr) -> i32
+  %y = arith.negf %x : tensor<?xf32>
+  return %y : tensor<?xf32>
+}"""
+
+
+def test_a_source_that_calls_what_the_runtime_calls(capfd):
+    program = jit.compile(OWN_MEMORY)
+    handles = [program.make(value, 1 << 22) for value in range(3)]
+    assert [program.take(handle) for handle in handles] == [0, 1, 2]
+    assert program.refused(1 << 62)
+    same(program.others(X, True, False), -X)
+    ctypes.CDLL(None).fflush(None)
+    assert capfd.readouterr().out.endswith("hello\n")
+    for fine, message in ((False, "not fine"), (True, "abort")):
+        with pytest.raises(jit.ExecutionError, match=message):
+            program.others(X, fine, True)
+
+
+HUGE = "100000x100000xf32"
+TOO_LARGE = {
+    "global": f'memref.global "private" @g : memref<{HUGE}> = uninitialized',
+    "splat": "memref.global @g : memref<1000000000xf32> = dense<0.5>",
+    "variable": f"ml_program.global private mutable @g(dense<0.5> : tensor<{HUGE}>) : tensor<{HUGE}>",
+    "array": "llvm.mlir.global @g() : !llvm.array<100000 x array<100000 x f32>>",
+    "sparse constant": f"func.func @g() {{ %x = arith.constant sparse<[[0, 0]], [1.0]> : tensor<{HUGE}>\nreturn }}",
+    "overflow": "func.func @g() { %x = memref.alloc() : memref<4294967296x4294967296xf32>\nreturn }",
+    "strides": "func.func @g(%x: tensor<?x0x4294967296x4294967296xf32>) { return }",
+    "stack": "func.func @g() { %x = memref.alloca() : memref<1000000000xf32>\nreturn }",
+    "vector": "func.func @g() { %x = arith.constant dense<0.5> : vector<10000000xf32>\nreturn }",
+    "vectors": "func.func @g(%x: memref<2xvector<1000x1000xf32>>) { return }",
+    "integer": "func.func @g(%x: i1000000) { return }",
+}
+
+
+@pytest.mark.parametrize("kind", TOO_LARGE)
+def test_what_is_too_large_is_refused(kind):
+    with pytest.raises(jit.CompileError, match=r"^<source>:5:\d+: '[a-z_.]+' is too large: "):
+        jit.compile(f"{DOUBLE}\n{TOO_LARGE[kind]}")
+
+
+def test_a_source_that_is_too_large(tmp_path):
+    with open(tmp_path / "hole.mlir", "wb") as stream:
+        stream.truncate(33 << 30)
+    with pytest.raises(jit.CompileError, match=r"hole\.mlir: the source is too large: 33 GiB"):
+        jit.compile(tmp_path / "hole.mlir")
+
+
+@pytest.mark.parametrize("start", ["module {", "[", "tuple<", "affine_map<(i) -> (" + "- " * 100_000])
+def test_a_source_that_is_nested_too_deeply(start, tmp_path):
+    text = f"{DOUBLE}\n{'#a = ' * (start != 'module {')}{start * (1 + 100_000 // len(start))}"
+    (tmp_path / "deep.mlir").write_text(text)
+    for source in (text, text.encode(), tmp_path / "deep.mlir"):
+        with pytest.raises(jit.CompileError, match=":5: the source is nested too deeply"):
+            jit.compile(source)
+
+
+def test_deep_regions_in_bytecode():
+    with pytest.raises(jit.CompileError, match=r"'builtin\.module' is nested too deeply"):
+        jit.compile(bytecode("module {" * 600 + "}" * 600))
+
+
+def test_brackets_in_strings_and_comments_are_not_nesting():
+    noise = "([{<" * 1000
+    sets = "".join(f"#set{n} = affine_set<(i) : (i >= {n}, i <= 9999)>\n" for n in range(1000))
+    same(jit.compile(f'// " {noise}\n#text = "\\" {noise} \\\\"\n{sets}{DOUBLE}').double(X), 2 * X)
+
+
+def test_a_static_allocation_that_fails():
+    f = function("%r = memref.alloc() : !r", [], ["memref<1000000000x1000000xf32>"])
+    with pytest.raises(MemoryError):
+        f()
+
+
+@pytest.mark.parametrize("error", [ValueError, RuntimeError, IndexError, MemoryError, KeyboardInterrupt])
+def test_what_a_step_raises(error, monkeypatch):
+    def fail(*_):
+        raise error("from the bindings")
+
+    monkeypatch.setattr(jit.backend.entries, "add", fail)
+    passed_on = error in (MemoryError, KeyboardInterrupt)
+    with pytest.raises(error if passed_on else jit.CompileError, match="from the bindings"):
+        jit.compile(DOUBLE)
+
+
+def test_a_refusal_names_the_op_that_the_user_wrote():
+    body = "linalg.negf ins(%a : !a) outs(%a : !a)"
+    pipeline = "linalg-generalize-named-ops, convert-func-to-llvm"
+    with pytest.raises(jit.CompileError, match=r"^<source>:4:1: 'linalg\.generic' .*'linalg\.negf'"):
+        function(body, ["memref<4xf32>"], pipeline=pipeline)
+
+
+@pytest.mark.parametrize(
+    "location, where",
+    [
+        ('fused[unknown, "layer"("a.py":1:2), "b.py":3:4]', "a.py:1:2"),
+        ('callsite("inner.py":5:6 at "outer.py":7:8)', "inner.py:5:6"),
+        ('"layer"', '<source>: loc("layer")'),
+        ('"\\FF.py":1:1', "\ufffd.py:1:1"),
+    ],
+)
+def test_the_place_of_an_op(location, where):
+    with pytest.raises(jit.CompileError, match=f"^{re.escape(where)}: 'new.op' cannot be lowered"):
+        function(f'"new.op"() : () -> () loc({location})', [])
 
 
 def test_a_c_interface_is_allowed():
@@ -293,6 +440,7 @@ def test_bytecode_of_a_newer_format():
         (DOUBLE.replace("return %y", "return %z"), jit.CompileError, "<source>:3:10: .*undeclared"),
         (DOUBLE.encode("utf-16"), jit.CompileError, "UTF-8"),
         (DOUBLE + "\0func.func @g( {", jit.CompileError, "<source>:4:"),
+        ('func.func @"\\FF"() { return }', jit.CompileError, "<source>:1:1: .* not UTF-8"),
         ("// \udc80", jit.CompileError, "UTF-8"),
         (bytecode(DOUBLE)[:40], jit.CompileError, "<source>"),
         (b"ML\xefR", jit.CompileError, "<source>"),

@@ -1,67 +1,75 @@
-"""Give each lowered function an entry point, `const char *entry(int64_t *frame)`, that runs under runtime.mlir."""
+"""Give each lowered function an entry point, `const char *entry(int64_t *frame)`, that runs under the runtime."""
 
 import ctypes
-from importlib import resources
+from collections.abc import Collection
 
 from mlir import ir
 from mlir.execution_engine import ExecutionEngine
 
-from ..core.editing import children, definitions, link, symbol
-from ..core.signature import Signature
+from ..core.editing import children, definitions, symbol, walk
+from ..core.signature import Kind, Signature
 from ..errors import CompileError
-from . import frame, state
+from . import frame, runtime, state
+from .building import referent
 
 PREPARE = "jit.prepare"
 """A lowering may define this function. It runs once, before the first call."""
+
+_ATTACH = "jit.attach"
+_PREPARING = """
+    %prepare = llvm.mlir.addressof @jit.bodyprepare : !ptr
+    llvm.call @jit.once(%prepare, %state) : (!ptr, !ptr) -> ()"""
 
 
 def entry(number: int) -> str:
     return f"jit.entry{number}"
 
 
-def address(engine: ExecutionEngine, number: int) -> int:
-    """The engine gives out only wrappers that take a list of pointers, so one of those is asked."""
-    name = f"{entry(number)}.address"
+def _invoke(engine: ExecutionEngine, name: str, word: int = 0) -> int:
+    """The engine gives out only wrappers that take a list of pointers. `name` takes one word, or gives one."""
     if not (wrapper := engine.raw_lookup(name)):
         raise RuntimeError(engine._lookup_error(name))
-    result = ctypes.c_ssize_t()
-    ctypes.CFUNCTYPE(None, ctypes.c_void_p)(wrapper)((ctypes.c_void_p * 1)(ctypes.addressof(result)))
-    return result.value
+    cell = ctypes.c_ssize_t(word)
+    ctypes.CFUNCTYPE(None, ctypes.c_void_p)(wrapper)((ctypes.c_void_p * 1)(ctypes.addressof(cell)))
+    return cell.value
 
 
-def add(module: ir.Module, signatures: list[Signature], symbols: list[str]) -> None:
+def address(engine: ExecutionEngine, number: int) -> int:
+    return _invoke(engine, f"{entry(number)}.address")
+
+
+def attach(engine: ExecutionEngine, host: int) -> None:
+    _invoke(engine, _ATTACH, host)
+
+
+def add(module: ir.Module, signatures: list[Signature], symbols: list[str], callbacks: Collection[str] = ()) -> None:
     functions = {symbol(op): op for op in definitions(module, "llvm.func")}
     stateful = state.receivers(module)
     # Memory that a program can keep for its next call is left to the program.
     globals = [op for op in children(module.body) if op.name == "llvm.mlir.global"]
     sweep = not any("constant" not in op.attributes and "ptr" in str(op.attributes["global_type"]) for op in globals)
 
-    text = resources.files(__package__).joinpath("runtime.mlir").read_text(encoding="utf-8")
+    text, wanted = "", {_ATTACH}
     bodies = {"prepare": (Signature(PREPARE, (), ()), PREPARE)} if PREPARE in functions else {}
     for number, (signature, name) in enumerate(zip(signatures, symbols, strict=True)):
         if not signature.unsupported:
             bodies[str(number)] = signature, name
-            text += _entry(number, sweep, PREPARE in functions)
+            text += _entry(number, sweep)
+            wanted.add(f"{entry(number)}.address")
     for key, (signature, name) in bodies.items():
         # Or its code would be compiled once more for each of the engine's wrappers.
         if "always_inline" not in functions[name].attributes:
             functions[name].attributes["no_inline"] = ir.UnitAttr.get()
-        text += _body(key, signature, functions[name], name in stateful)
-    link(module, text + state.thread(module, stateful))
+        text += _body(key, signature, functions[name], name in stateful, PREPARE in functions and name != PREPARE)
+    state.safeguard(module, stateful)
+    text += state.thread(module, stateful, callbacks)
+    wanted.update(map(referent, walk(module.operation, "llvm.call", "llvm.mlir.addressof")))
+    runtime.link(module, text, wanted)
 
 
-def _entry(number: int, sweep: bool, prepare: bool) -> str:
-    once = """
-      %prepare = llvm.mlir.addressof @jit.bodyprepare : !ptr
-      %failure = llvm.call @jit.once(%prepare) : (!ptr) -> !ptr
-      %null = llvm.mlir.zero : !ptr
-      %ready = llvm.icmp "eq" %failure, %null : !ptr
-      llvm.cond_br %ready, ^run, ^fail
-    ^fail:
-      llvm.return %failure : !ptr
-    ^run:"""
+def _entry(number: int, sweep: bool) -> str:
     return f"""
-    llvm.func @{entry(number)}(%frame: !ptr) -> !ptr {{ {once * prepare}
+    llvm.func @{entry(number)}(%frame: !ptr) -> !ptr {{
       %body = llvm.mlir.addressof @jit.body{number} : !ptr
       %sweep = llvm.mlir.constant({str(sweep).lower()}) : i1
       %message = llvm.call @jit.run(%body, %frame, %sweep) : (!ptr, !ptr, i1) -> !ptr
@@ -73,7 +81,7 @@ def _entry(number: int, sweep: bool, prepare: bool) -> str:
     }}"""
 
 
-def _body(key: str, signature: Signature, function: ir.Operation, stateful: bool) -> str:
+def _body(key: str, signature: Signature, function: ir.Operation, stateful: bool, prepare: bool) -> str:
     """Loads the arguments from the frame, calls, and stores the results."""
     starts, count = frame.starts(signature), len(signature.arguments)
     outputs = list(zip(signature.results, starts[count:], strict=False))
@@ -90,17 +98,31 @@ def _body(key: str, signature: Signature, function: ir.Operation, stateful: bool
         )
 
     lines = [f"%at{word} = llvm.getelementptr %frame[{word}] : (!ptr) -> !ptr, i64" for word in range(starts[-1])]
-    lines += [f"%v{word} = llvm.load %at{word} : !ptr -> {type}" for word, type in arguments]
+    lines += [_PREPARING] * prepare
+    # LLVM takes the spare bits of an odd width to be zero when it loads, and leaves them open when it stores.
+    pairs = zip(signature.arguments + signature.results, starts, strict=False)
+    odd = {start: type for type, start in pairs if type.kind is Kind.SCALAR and type.integer and type.bits % 64}
+    for word, type in arguments:
+        lines.append(
+            f"%{'w' if word in odd else 'v'}{word} = llvm.load %at{word} : !ptr -> {'i64' if word in odd else type}"
+        )
+        lines += [f"%v{word} = llvm.trunc %w{word} : i64 to {type}"] * (word in odd)
     operands = ", ".join([f"%v{word}" for word, _ in arguments] + ["%state"] * stateful)
     parameters = ", ".join(types + ["!ptr"] * stateful)
     lines.append(
         f"{'%all = ' * bool(results)}llvm.call @{symbol(function)}({operands}) : ({parameters}) -> ({returned})"
     )
-    lines.append("llvm.call @jit.join(%state) : (!ptr) -> ()")
+    # A task that nobody awaited fails the call too.
+    lines += [f"llvm.call @jit.{step}(%state) : (!ptr) -> ()" for step in ("wait", "follow")]
     for position, (word, type) in enumerate(results):
         value = "%all" if len(results) == 1 else f"%v{word}"
         lines += [f"{value} = llvm.extractvalue %all[{position}] : {returned}"] * (len(results) > 1)
-        lines.append(f"llvm.store {value}, %at{word} : {type}, !ptr")
+        if word in odd:
+            extend = "sext" if odd[word].dtype.startswith("int") else "zext"
+            lines.append(f"%w{word} = llvm.{extend} {value} : {type} to i64")
+        lines.append(
+            f"llvm.store {f'%w{word}' if word in odd else value}, %at{word} : {'i64' if word in odd else type}, !ptr"
+        )
     # An allocation stays in the frame only if the caller must free it.
     for word in (word for pair in outputs for word in frame.allocations(*pair)):
         lines.append(f"%block{word} = llvm.load %at{word} : !ptr -> !ptr")

@@ -4,7 +4,6 @@ import ctypes
 import math
 import struct
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -30,11 +29,36 @@ def row_major(shape: Sequence[int]) -> list[int]:
     return strides[::-1]
 
 
+def distinct(array: Array) -> Array:
+    """Without the repeats of a broadcast, of which there may be more than memory could hold."""
+    return array[(..., *(slice(None if stride else 1) for stride in array.strides))]
+
+
+def has_stray_bits(bools: Array) -> bool:
+    """To NumPy every byte but 0 is true. Compiled code knows only 1."""
+    if bools.size <= 1024:  # too few to pay for starting a reduction
+        return bool(bools.tobytes().translate(None, b"\0\1"))
+    return bool(distinct(bools).view(np.uint8).max() > 1)
+
+
+def clear_stray_bits(bools: Array) -> None:
+    raw = distinct(bools).view(np.uint8)
+    np.minimum(raw, 1, out=raw)
+
+
+def _twin(array: Array) -> Array:
+    """A copy of an array of bytes, with the same strides."""
+    reaches = [stride * (size - 1) for stride, size in zip(array.strides, array.shape, strict=True)]
+    room = np.empty(1 + sum(map(abs, reaches)), np.uint8)
+    twin: Array = np.ndarray(array.shape, array.dtype, room, -sum(min(0, reach) for reach in reaches), array.strides)
+    distinct(twin)[...] = distinct(array)
+    return twin
+
+
 class Argument:
     def __init__(self, type: Type, label: str) -> None:
         self.type, self.label = type, label
         self.dtype = dlpack.dtype(type.dtype)
-        self.narrow = type.integer and 1 < type.bits < 8 * self.dtype.itemsize
 
     def words(self, value: Any, held: list[Array]) -> Sequence[int]:
         """What the words point to is added to `held`, which must outlive the call."""
@@ -65,7 +89,7 @@ class Argument:
             raise TypeError(self.expected(type(value).__name__))
         try:
             return dlpack.view(value)
-        except (BufferError, RuntimeError, TypeError, ValueError) as error:
+        except (AttributeError, BufferError, RuntimeError, TypeError, ValueError) as error:
             raise TypeError(self.expected(f"a {type(value).__name__} that cannot be shared: {error}")) from error
 
 
@@ -99,7 +123,8 @@ class Dense(Argument):
         super().__init__(type, label)
         # The last shape that passed, and the end of its descriptor. One attribute, as threads share it.
         self.known: tuple[Extents | None, tuple[int, ...]] = None, ()
-        self.simple = type.strides is None and not self.narrow
+        self.simple = type.strides is None and not type.narrow
+        self.boolean = type.dtype == "bool"
         self.flags = _DENSE | 0x400 * type.written
 
     def words(self, value: Any, held: list[Array]) -> Sequence[int]:
@@ -114,13 +139,13 @@ class Dense(Argument):
             self.check_shape(shape)
             tail = (0, *shape, *row_major(value.shape))
             self.known = shape, tail
-        if not self.simple or value.flags.num & self.flags != self.flags:
+        if not self.simple or value.flags.num & self.flags != self.flags or (self.boolean and has_stray_bits(value)):
             if self.type.kind is Kind.MEMREF:
-                return self.in_place(value)
+                return self.in_place(value, held)
             value = self.copy(value)
             held.append(value)
-        address = _pointer_at(id(value) + _DATA).value
-        return (address, address, *tail)
+        # With no allocation to its name, an argument survives a `memref.dealloc`.
+        return (0, _pointer_at(id(value) + _DATA).value, *tail)
 
     def convert(self, value: Any) -> Array:
         if type(value) in (bool, int, float, complex) and self.type.kind is Kind.TENSOR and not self.type.shape:
@@ -130,13 +155,15 @@ class Dense(Argument):
 
     def copy(self, value: Array) -> Array:
         value = np.array(value, order="C")
-        if self.narrow and value.size:
+        if self.boolean:
+            clear_stray_bits(value)
+        elif self.type.narrow and value.size:
             self.check_range(int(value.min()), int(value.max()))
             value &= (1 << self.type.bits) - 1  # LLVM takes the spare bits to be zero
         return value
 
-    def in_place(self, value: Array) -> Sequence[int]:
-        if self.narrow:
+    def in_place(self, value: Array, held: list[Array]) -> Sequence[int]:
+        if self.type.narrow:
             raise TypeError(f"{self.label}: NumPy cannot share {self.type.text}; use a tensor")
         if self.type.written and not value.flags.writeable:
             raise ValueError(self.expected("a read-only array"))
@@ -148,46 +175,10 @@ class Dense(Argument):
         if value.size and not fits:
             problem = f"strides of {value.strides} bytes" if value.flags.aligned else "a misaligned array"
             raise ValueError(self.expected(f"{problem}; a memref is never copied"))
+        if self.boolean and has_stray_bits(value):
+            if not self.type.written:
+                value = _twin(value)
+                held.append(value)
+            clear_stray_bits(value)
         offset = self.type.offset or 0
-        address = value.ctypes.data - offset * value.itemsize
-        return (address, address, offset, *value.shape, *strides)
-
-
-class Sparse(Argument):
-    def words(self, value: Any, held: list[Array]) -> Sequence[int]:
-        if getattr(value, "format", None) != "csr":
-            raise TypeError(self.expected(f"{type(value).__name__}, not a SciPy CSR matrix"))
-        self.check_shape(value.shape)
-        (rows, columns), starts, indices = value.shape, value.indptr, value.indices
-        if (
-            len(starts) != rows + 1
-            or starts[0] != 0
-            or not starts[-1] <= len(indices) == len(value.data)
-            or (starts[1:] < starts[:-1]).any()
-            or (len(indices) and not 0 <= indices.min() <= indices.max() < columns)
-        ):
-            raise ValueError(self.expected("a matrix with indices out of bounds"))
-        if not value.has_canonical_format:
-            value = value.copy()
-            value.sum_duplicates()
-        parts = []
-        for array, top, bits in zip(
-            (value.indptr, value.indices), (value.nnz, columns - 1), self.type.index_bits, strict=True
-        ):
-            if top >= 1 << bits:
-                raise ValueError(self.expected(f"a matrix whose indices need more than {bits} bits"))
-            parts.append(array if array.itemsize * 8 == bits else array.astype(f"uint{bits}"))
-        words: list[int] = []
-        for array in (*parts, value.data):
-            element = (
-                self.type.element
-                if array is value.data
-                else f"{array.dtype.kind}i{8 * array.itemsize}".replace("ii", "i")
-            )
-            held.append(array)
-            words += Dense(replace(self.type, element=element, shape=(None,)), self.label).words(array, held)
-        return (*words, rows, columns, rows + 1, value.nnz, value.nnz)
-
-
-def checker(type: Type, label: str) -> Argument:
-    return {Kind.SCALAR: Scalar, Kind.CSR: Sparse}.get(type.kind, Dense)(type, label)
+        return (0, value.ctypes.data - offset * value.itemsize, offset, *value.shape, *strides)

@@ -4,14 +4,37 @@ import ctypes
 import os
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 from mlir.execution_engine import ExecutionEngine
 
 from ..backend import entries
+from ..core import gate
 from ..core.signature import Signature
 from ..core.steps import Lowering, Step
-from ..errors import CompileError
+from . import host
 from .function import Function
+
+
+class _Code:
+    """An engine, and the Python functions that it calls."""
+
+    def __init__(self, lowering: Lowering) -> None:
+        self.callbacks = lowering.callbacks
+        self.engine = ExecutionEngine(lowering.module, 3, lowering.libraries, enable_object_dump=False)
+        for name, callback in self.callbacks.items():
+            self.engine.raw_register_runtime(name, ctypes.cast(callback, ctypes.c_void_p))
+        entries.attach(self.engine, host.ADDRESS)
+
+    def __del__(
+        self, visit: Any = gate.visit, leak: Any = ctypes.pythonapi.Py_IncRef, box: Any = ctypes.py_object
+    ) -> None:
+        """Unloading releases the GIL inside C++, so it too must not meet a fork or the exit."""
+        try:
+            with visit():
+                vars(self).pop("engine", None)
+        except SystemExit:
+            leak(box(vars(self)))
 
 
 class Program:
@@ -20,15 +43,10 @@ class Program:
     def __init__(self, lowering: Lowering, signatures: list[Signature]) -> None:
         self._lowering = lowering
         self._functions: dict[str, Function] = {}
-        try:
-            engine = ExecutionEngine(lowering.module, 3, lowering.libraries, enable_object_dump=False)
-            for name, callback in lowering.callbacks.items():
-                engine.raw_register_runtime(name, ctypes.cast(callback, ctypes.c_void_p))
-            for number, signature in enumerate(signatures):
-                address = 0 if signature.unsupported else entries.address(engine, number)
-                self._functions[signature.name] = Function(signature, address, (engine, lowering.callbacks))
-        except RuntimeError as error:
-            raise CompileError(f"{lowering.origin}: {error}") from None
+        code = _Code(lowering)
+        for number, signature in enumerate(signatures):
+            address = 0 if signature.unsupported else entries.address(code.engine, number)
+            self._functions[signature.name] = Function(signature, address, code)
         vars(self).update({name: f for name, f in self._functions.items() if name not in dir(self)})
 
     def __getitem__(self, name: str) -> Function:
@@ -66,4 +84,5 @@ class Program:
 
         if self._lowering.callbacks:
             raise ValueError("a program for a GPU launches through Python; only target='cpu' can be exported")
-        return export(self._lowering, [function.signature for function in self._functions.values()], Path(path))
+        with gate.visit():
+            return export(self._lowering, [function.signature for function in self._functions.values()], Path(path))

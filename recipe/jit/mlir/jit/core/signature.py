@@ -46,6 +46,11 @@ class Type:
         return "f" not in self.element
 
     @property
+    def narrow(self) -> bool:
+        """Whether the element is an integer that leaves bits of its dtype to spare. A bool is not one."""
+        return self.integer and self.bits not in (8, 16, 32, 64) and self.dtype != "bool"
+
+    @property
     def dtype(self) -> str:
         """NumPy's name for the element. An integer of an odd width is held in the next larger one."""
         if self.element in ("i1", "ui1", "bf16"):
@@ -75,7 +80,7 @@ def public_functions(module: ir.Module) -> list[ir.Operation]:
     return [
         op
         for op in functions
-        if "sym_visibility" not in op.attributes or op.attributes["sym_visibility"].value == "public"
+        if "sym_visibility" not in op.attributes or ir.StringAttr(op.attributes["sym_visibility"]).value == "public"
     ]
 
 
@@ -123,8 +128,8 @@ def _describe(type: ir.Type, written: bool = False) -> Type:
     except RuntimeError:
         return unsupported
     dynamic = ir.ShapedType.get_dynamic_stride_or_offset()
-    *strides, offset = (None if number == dynamic else number for number in (*strides, offset))
-    return Type(text, Kind.MEMREF, element, shape, tuple(strides), offset, written)
+    *steps, start = (None if number == dynamic else number for number in (*strides, offset))
+    return Type(text, Kind.MEMREF, element, shape, tuple(steps), start, written)
 
 
 def is_row_major(type: ir.MemRefType) -> bool:

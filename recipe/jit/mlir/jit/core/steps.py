@@ -9,6 +9,7 @@ from mlir import ir
 from mlir.passmanager import PassManager
 
 from ..errors import CompileError, explain, place
+from . import gate
 from .editing import walk
 
 
@@ -32,11 +33,17 @@ class Lowering:
     """What the code calls at run time."""
     callbacks: dict[str, Any] = field(default_factory=dict)
     """The Python functions that it calls, by symbol, from callbacks.wrap."""
+    sources: list[tuple[ir.Location, str]] = field(init=False)
+    """The location and the name of each op that the user wrote."""
+
+    def __post_init__(self) -> None:
+        self.sources = [(op.location, op.name) for op in self.find()]
 
     def find(self, *prefixes: str) -> list[ir.Operation]:
         return walk(self.module.operation, *prefixes)
 
     def record(self, title: str, recipe: str) -> None:
+        gate.check()
         text = self.module.operation.get_asm(large_elements_limit=64, use_local_scope=True, assume_verified=True)
         self.steps.append(Step(title, recipe, str(text)))
 
@@ -62,6 +69,15 @@ class Lowering:
     def rewrite(self, title: str, function: Callable[..., object], *arguments: object) -> None:
         function(self.module, *arguments)
         self.record(title, f"{function.__module__}.{function.__name__}")
+
+    def attribute(self, message: str) -> str:
+        """Adds the name of the user's op to a message that starts with its place, and speaks of what it became."""
+        where = message.partition(": ")[0]
+        names = {name for location, name in self.sources if place(location, self.origin) == where}
+        first, newline, rest = message.partition("\n")
+        if len(names) != 1 or where == self.origin or (name := names.pop()) in first:
+            return message
+        return f"{first} (in lowering '{name}'){newline}{rest}"
 
     def refuse(self, ops: list[ir.Operation]) -> None:
         """Raises for the first op, if there is one. Casts are only a symptom of another op."""

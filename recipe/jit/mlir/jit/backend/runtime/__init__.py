@@ -1,0 +1,42 @@
+"""The functions that lowered code calls, written in the LLVM dialect. A program gets only those that it uses."""
+
+from functools import cache
+from importlib import resources
+
+from mlir import ir
+
+from ...core.editing import children, symbol, walk
+from ..building import referent
+
+_NO_TASKS = "llvm.func private @jit.wait(%state: !llvm.ptr) { llvm.return }"
+
+
+@cache
+def _text() -> str:
+    parts = "call", "memory", "signals", "stack", "once", "tasks", "loops"
+    return "".join(resources.files(__name__).joinpath(f"{part}.mlir").read_text(encoding="utf-8") for part in parts)
+
+
+def link(module: ir.Module, text: str, wanted: set[str]) -> None:
+    """Adds the symbols named in `wanted`, from `text` or the runtime, and all that those need."""
+    library, idle = ir.Module.parse(_text() + text), ir.Module.parse(_NO_TASKS)
+    available = {symbol(op): op for op in children(library.body)}
+    present = {symbol(op) for op in children(module.body) if "sym_name" in op.attributes}
+    needed: set[str] = set()
+
+    def need(names: set[str]) -> None:
+        while names:
+            if (name := names.pop()) in available and name not in present and name not in needed:
+                needed.add(name)
+                names.update(map(referent, walk(available[name], "llvm.call", "llvm.mlir.addressof")))
+
+    # Every call ends by waiting for its tasks. Most programs have none, and need not compile that.
+    waiting, available["jit.wait"] = available["jit.wait"], children(idle.body)[0]
+    need(set(wanted))
+    if needed & {"jit.execute", "jit.start_task"}:
+        available["jit.wait"] = waiting
+        needed.discard("jit.wait")
+        need({"jit.wait"})
+    for name, op in available.items():
+        if name in needed:
+            op.clone(ir.InsertionPoint(module.body))

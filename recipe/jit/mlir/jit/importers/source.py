@@ -8,8 +8,9 @@ from typing import TypeAlias
 
 from mlir import ir
 
-from ..core.editing import attributes_of
+from ..core.editing import attributes_of, children, walk
 from ..errors import CompileError, explain
+from .spelling import respell
 
 Source: TypeAlias = "str | bytes | os.PathLike[str] | ir.Module"
 
@@ -41,8 +42,13 @@ def copy(module: ir.Module) -> ir.Module:
     result = ir.Module.create(module.operation.location)
     for name, attribute in attributes_of(module.operation).items():
         result.operation.attributes[name] = attribute
-    for op in module.body.operations:
-        op.operation.clone(ir.InsertionPoint(result.body))
+    copies: dict[ir.Value, ir.Value] = {}
+    for op in children(module.body):
+        copies.update(zip(op.results, op.clone(ir.InsertionPoint(result.body)).operation.results, strict=True))
+    # Or the copy would use the values of the original.
+    for op in walk(result.operation) if copies else ():
+        for position, value in enumerate(op.operands):
+            op.operands[position] = copies.get(value, value)
     return result
 
 
@@ -59,7 +65,7 @@ def _parse(data: bytes, origin: str) -> ir.Module:
         text = data.decode("utf-8-sig")
     except UnicodeDecodeError as error:
         raise CompileError(f"{origin}: neither MLIR bytecode nor UTF-8 text: {error}") from None
-    return ir.Module.parse(text, context)
+    return respell(text).parse(context, origin)
 
 
 def _producer(bytecode: bytes) -> int:

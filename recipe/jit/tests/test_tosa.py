@@ -1,4 +1,4 @@
-"""Each TOSA op that upstream lowers, against NumPy."""
+"""Each TOSA op against NumPy."""
 
 import re
 from pathlib import Path
@@ -7,33 +7,16 @@ import mlir.dialects
 import numpy as np
 import pytest
 import scipy.special
-from kit import DTYPES, check, function, same, sample, slow, type_of, windows
+from kit import check, function, same, sample, slow, windows
 from mlir import jit
 from spelling import MAJOR, tosa_mode
+from tosa_kit import NONE, Constant, Shape, array, build, compare
 
 F, G = sample("f32", 2, 3, 19), sample("f32", 2, 1, 19)
 N, M = sample("i32", 2, 3, 19), sample("i32", 2, 1, 19)
 P, Q = sample("i1", 2, 3, 19), sample("i1", 2, 1, 19)
 BYTES, SHIFTS, IMAGE = sample("i8", 2, 3, 19), abs(M) % 31, sample("f32", 2, 8, 7, 3)
 FILTERS, BIAS = sample("f32", 5, 3, 2, 3), sample("f32", 5)
-
-
-class Shape(tuple):
-    """An operand that is a `!tosa.shape`."""
-
-
-class Constant:
-    """An operand that TOSA wants at compile time."""
-
-    def __init__(self, element, *values):
-        self.array = np.array(values, DTYPES[element])
-
-
-NONE = Constant("f32", 0)
-
-
-def array(*values):
-    return f"array<i64: {', '.join(map(str, values))}>"
 
 
 def padded(x, top, bottom, left, right, value=0):
@@ -221,53 +204,37 @@ DRAFT |= {f"{name}_shape" for name in ("add", "sub", "mul", "div_ceil", "div_flo
 DRAFT |= {f"{name}_shape" for name in ("exp2", "log2_ceil", "log2_floor", "concat", "slice")}
 
 
-def source(case, dynamic=()):
-    operands, attributes, *results = CASES[case]
-    lines, parameters, types = [], [], []
-    for n, operand in enumerate(operands):
-        if isinstance(operand, Shape):
-            types.append(f"!tosa.shape<{len(operand)}>")
-            values = f"dense<{list(operand)}> : tensor<{len(operand)}xindex>"
-            lines.append(f"%x{n} = tosa.const_shape {{values = {values}}} : () -> {types[-1]}")
-        elif isinstance(operand, Constant):
-            types.append(type_of(operand.array))
-            values = f"dense<{operand.array.tolist()}> : {types[-1]}"
-            lines.append(f'%x{n} = "tosa.const"() {{values = {values}}} : () -> {types[-1]}')
-        else:
-            types.append(type_of(operand, dynamic))
-            parameters.append(f"%x{n}: {types[-1]}")
-    inputs, outputs = (", ".join(f"%{x}{n}" for n in range(len(items))) for x, items in (("x", types), ("y", results)))
-    returned = ", ".join(type_of(result, dynamic) for result in results)
-    return f"""func.func @"{case}"({", ".join(parameters)}) -> ({returned}) {{ {" ".join(lines)}
-      {outputs} = "tosa.{case.split()[0]}"({inputs}) {{{attributes}}} : ({", ".join(types)}) -> ({returned})
-      return {outputs} : {returned}
-    }}"""
-
-
-def compare(program, case):
-    operands, _, *expected = CASES[case]
-    results = program[case](*(operand for operand in operands if isinstance(operand, np.ndarray)))
-    for actual, wanted in zip(results if len(expected) > 1 else [results], expected, strict=True):
-        same(actual, wanted)
-
-
 @pytest.fixture(scope="module")
 def together():
-    return jit.compile("\n".join(map(source, CASES)))
+    return build(CASES)
 
 
 @pytest.mark.parametrize("case", CASES)
 def test_op(together, case):
-    compare(together, case)
+    compare(together, case, CASES[case])
 
 
-# With weights, a table or a size that must be static, or a first axis that the op changes.
-STATIC = {"const", "conv2d", "conv3d", "depthwise_conv2d", "transpose_conv2d", "reshape", "table", "transpose"}
+SIZED = ("avg_pool2d", "max_pool2d", "gather", "scatter", "tile", "resize", "transpose_conv2d")
 
 
-@pytest.mark.parametrize("case", [slow(case) for case in CASES if case.split()[0] not in STATIC])
+@pytest.mark.parametrize("ops", [SIZED, slow("")], ids=["some", "all"])
+def test_ops_with_every_size_dynamic(ops):
+    cases = {name: case for name, case in CASES.items() if name.startswith(ops) and name != "const"}
+    program = build(cases, dynamic=range(5))
+    for name, case in cases.items():
+        compare(program, name, case)
+
+
+@pytest.mark.parametrize("case", [slow(case) for case in CASES if case != "const"])
 def test_op_alone_with_a_dynamic_batch(case):
-    compare(jit.compile(source(case, dynamic=[0]), threads=2), case)
+    compare(build({case: CASES[case]}, dynamic=[0], threads=2), case, CASES[case])
+
+
+@pytest.mark.parametrize("given", [slow("dense"), slow("resource"), slow("arguments")])
+def test_ops_on_constants_and_on_arguments(given):
+    program = build(CASES, given=given)
+    for name, case in CASES.items():
+        compare(program, name, case, given=given)
 
 
 def test_no_op_is_forgotten():
@@ -299,6 +266,38 @@ def test_control_flow():
     assert (f(3, 100, True), f(7, 5, False)) == ((192, -97), (7, 5))
 
 
+def test_control_flow_with_conditions_of_rank_one_and_unknown_ranks():
+    body = """
+      %grown = "tosa.while_loop"(%a) ({
+      ^bb0(%x: tensor<*xi32>):
+        %top = tosa.reduce_max %x {axis = 0 : i32} : (tensor<*xi32>) -> tensor<1xi32>
+        %more = tosa.greater %b, %top : (!b, tensor<1xi32>) -> !c
+        tosa.yield %more : !c
+      }, {
+      ^bb0(%x: tensor<*xi32>):
+        %twice = tosa.add %x, %x : (tensor<*xi32>, tensor<*xi32>) -> tensor<*xi32>
+        %longer = tosa.concat %x, %twice {axis = 0 : i32} : (tensor<*xi32>, tensor<*xi32>) -> tensor<*xi32>
+        tosa.yield %longer : tensor<*xi32>
+      }) : (!a) -> tensor<*xi32>
+      %r = "tosa.cond_if"(%c, %grown) ({
+      ^bb0(%x: tensor<*xi32>):
+        tosa.yield %x : tensor<*xi32>
+      }, {
+      ^bb0(%x: tensor<*xi32>):
+        tosa.yield %b : !b
+      }) : (!c, tensor<*xi32>) -> !r"""
+    f = function(body, ["tensor<?xi32>", "tensor<1xi32>", "tensor<1xi1>"], ["tensor<?xi32>"])
+    assert f(np.int32([3]), np.int32([10]), np.array([True])).tolist() == [3, 6, 6, 12]
+    assert f(np.int32([3]), np.int32([10]), np.array([False])).tolist() == [10]
+
+
+def test_a_variable_without_a_value_starts_as_zeros():
+    body = """%r = tosa.variable_read @last : !r
+      tosa.variable_write @last, %a : !a"""
+    f = function(body, ["tensor<2xui8>"], ["tensor<2xui8>"], "tosa.variable @last : tensor<2xui8>")
+    assert [f(np.uint8([200, 1])).tolist() for _ in range(2)] == [[0, 0], [200, 1]]
+
+
 def test_a_variable_keeps_its_value_between_calls():
     top = "tosa.variable @total = dense<1.0> : tensor<19xf32>"
     body = """%r = tosa.variable_read @total : !r
@@ -325,8 +324,6 @@ def test_unsigned_bytes():
         : (!a, tensor<1xi32>, tensor<1xi8>, tensor<1xui8>, tensor<1xi8>) -> !r""".replace("ROUNDING", ROUNDING)
     check(body, [np.uint8([0, 127, 128, 255])], np.int8([-128, -1, 0, 127]))
     check("%r = tosa.cast %a : (!a) -> !r", [np.uint8([0, 127, 128, 255])], np.float32([0, 127, 128, 255]))
-    with pytest.raises(jit.CompileError, match=r"'tosa\.maximum' cannot be lowered"):
-        function("%r = tosa.maximum %a, %b : (!a, !b) -> !r", ["tensor<4xui8>"] * 2, ["tensor<4xui8>"])
 
 
 @pytest.mark.parametrize("index", [-1, 3])
@@ -335,3 +332,26 @@ def test_an_index_out_of_range(together, index):
         together.gather(F, np.int32([[0, 0], [0, index]]))
     with pytest.raises(jit.ExecutionError, match=r"out of range in 'tosa\.scatter'"):
         together.scatter(F, np.int32([[index], [0]]), G)
+
+
+def test_a_constant_index_out_of_range():
+    case = ([F, np.int32([[0], [1 << 30]])], "", F[:, :1])
+    with pytest.raises(jit.ExecutionError, match=r"out of range in 'tosa\.gather'"):
+        build({"gather": case}, given="dense").gather()
+
+
+@pytest.mark.parametrize(
+    ("op", "operand", "result", "reason"),
+    [
+        ("exp", "2xi32", "2xi32", "it takes floats"),
+        ("bitwise_not", "2xf32", "2xf32", "it takes integers"),
+        ("cast", "2xf32", "2xf8E5M2", "f8E5M2 is not supported"),
+        ("abs", "*xf32", "*xf32", "the rank of an operand is unknown"),
+    ],
+)
+def test_a_refusal_names_the_op_and_its_place(op, operand, result, reason):
+    source = f"""func.func @f(%x: tensor<{operand}>) -> tensor<{result}> {{
+      %y = tosa.{op} %x : (tensor<{operand}>) -> tensor<{result}>
+      return %y : tensor<{result}> }}"""
+    with pytest.raises(jit.CompileError, match=f"^<source>:2:12: 'tosa.{op}' cannot be lowered: {reason}$"):
+        jit.compile(source)

@@ -6,12 +6,14 @@ from .core.editing import symbol
 from .core.signature import public_functions
 from .core.steps import Lowering
 from .errors import CompileError
-from .frontend import preparing, sizes
+from .frontend import checks, preparing
+
+_CHECKS = "lower-affine, convert-scf-to-cf, convert-vector-to-llvm, convert-to-llvm, reconcile-unrealized-casts"
 
 
 def lower(lowering: Lowering, threads: int) -> list[str]:
     """Gives the new symbols of the public functions, in order."""
-    symbols = frontend.to_linalg(lowering)
+    symbols = frontend.to_linalg(lowering, parallel=threads > 1)
     if lowering.find("async."):
         threads = 1  # a task that waited for more tasks could starve the pool
     if any(map(buffers.is_sparse, lowering.find())):
@@ -29,15 +31,17 @@ def lower(lowering: Lowering, threads: int) -> list[str]:
 def lower_with(lowering: Lowering, pipeline: str) -> list[str]:
     """As `lower`, with the user's passes."""
     names = [symbol(function) for function in public_functions(lowering.module)]
+    theirs = {op.name for op in lowering.find()}
     lowering.rewrite("Keep tensor arguments from being written", preparing.protect_arguments)
-    lowering.rewrite("Check dynamic sizes", sizes.check, lowering.origin)
-    sizes.blame(lowering.module)
+    lowering.rewrite("Check indices, sizes and divisors", checks.add, lowering.origin, {}, False)
+    frontend.secure(lowering, parallel=True)
+    ours = {op.name for op in lowering.find()} - theirs
     text = pipeline.strip()
     anchored = text.startswith(("builtin.module(", "any(")) and text.endswith(")")
     lowering.passes("Your pipeline", text.partition("(")[2][:-1] if anchored else text)
     preparing.drop_scripts(lowering.module)
-    if any(sizes.PREFIX in str(op) for op in lowering.find("cf.assert")):
-        lowering.passes("Lower the checks", "convert-to-llvm, reconcile-unrealized-casts")
+    if any(op.name in ours or op.name == "cf.assert" for op in lowering.find()):
+        lowering.passes("Lower the checks", _CHECKS)
     llvm.finish(lowering)
     renamed = preparing.rename_functions(lowering.module)
     if lost := [name for name in names if name not in renamed]:

@@ -3,26 +3,43 @@
 from ..core.editing import symbol
 from ..core.signature import public_functions
 from ..core.steps import Lowering
-from . import arithmetic, preparing, sizes, tosa
+from ..upstream import index_ops
+from . import arithmetic, checks, preparing, tosa
+from .checks import lifting, poison
 
 
-def to_linalg(lowering: Lowering) -> list[str]:
-    """Leaves linalg on tensors or memrefs, with its sizes checked. Gives the symbols of the public functions."""
+def to_linalg(lowering: Lowering, parallel: bool = False) -> list[str]:
+    """Leaves linalg on tensors or memrefs, checked. Gives the symbols of the public functions.
+
+    `parallel` says that the source's parallel loops will run on several threads.
+    """
     preparing.drop_scripts(lowering.module)
     preparing.mark_closed(lowering.module)
     preparing.rename_functions(lowering.module)
     symbols = [symbol(function) for function in public_functions(lowering.module)]
     lowering.rewrite("Keep tensor arguments from being written", preparing.protect_arguments)
     # Nothing may be canonicalized before the checks are in: it takes for granted that sizes agree.
-    lowering.passes("Inline", "inline{default-pipeline=}, symbol-dce, lower-affine")
+    lowering.passes("Inline", "inline{default-pipeline=}, symbol-dce")
+    names = checks.names(lowering.module)
     if lowering.find("tosa."):
         tosa.to_linalg(lowering)
+    if lowering.find(*checks.COMPOUNDS):
+        lowering.rewrite("Check the sizes of compound ops", checks.add_to_compounds, lowering.origin)
     arithmetic.to_structured(lowering)
     preparing.rename_globals(lowering.module)
     if lowering.find("ml_program.global_load"):
         lowering.rewrite("Copy the values of variables", preparing.copy_variables)
-    lowering.rewrite("Check dynamic sizes", sizes.check, lowering.origin)
+    lowering.rewrite("Check indices, sizes and divisors", checks.add, lowering.origin, names)
+    lowering.passes("Lower affine ops", "lower-affine")
+    secure(lowering, parallel)
     lowering.passes("Simplify", "resolve-ranked-shaped-type-result-dims, canonicalize, cse, canonicalize")
     lowering.refuse(lowering.find("tosa."))
-    sizes.blame(lowering.module)
     return symbols
+
+
+def secure(lowering: Lowering, parallel: bool) -> None:
+    """Follows the checks, so that no later pass defeats them and they hinder none."""
+    index_ops.round_with_arith(lowering.module)
+    index_ops.keep_truncations(lowering.module)
+    poison.define(lowering.module)
+    lowering.rewrite("Run the checks of data before their ops", lifting.lift, parallel)

@@ -2,7 +2,7 @@
 
 from mlir import ir
 
-from ..core.editing import body, children, definitions, identifier, rename, splice, symbol, walk
+from ..core.editing import attributes_of, body, children, definitions, identifier, splice, symbol, walk
 from ..core.signature import public_functions
 
 CLOSED = "jit.closed"
@@ -15,21 +15,52 @@ def drop_scripts(module: ir.Module) -> None:
             op.erase()
 
 
+def _references(attribute: ir.Attribute) -> list[str]:
+    if isinstance(attribute, ir.FlatSymbolRefAttr):
+        return [attribute.value]
+    if isinstance(attribute, ir.SymbolRefAttr):
+        return attribute.value[:1]
+    if isinstance(attribute, ir.ArrayAttr):
+        return [name for n in range(len(attribute)) for name in _references(attribute[n])]
+    if isinstance(attribute, ir.DictAttr):
+        return [name for n in range(len(attribute)) for name in _references(attribute[n].attr)]
+    return []
+
+
+def _rename(module: ir.Module, ops: list[tuple[int, ir.Operation]], letter: str) -> dict[str, str]:
+    """In one walk, where renaming each in turn would take one for each."""
+    taken = {symbol(op) for op in children(module.body) if "sym_name" in op.attributes}
+    names = {symbol(op): f"{letter}{number}.{identifier(symbol(op))}" for number, op in ops}
+    while not taken.isdisjoint(names.values()):
+        names = {old: f"{new}_" for old, new in names.items()}
+    for top in children(module.body) if ops else ():
+        nested = set()
+        for user in [] if top.name in ("builtin.module", "gpu.module") else walk(top):
+            for key, attribute in attributes_of(user).items():
+                if isinstance(attribute, ir.FlatSymbolRefAttr) and attribute.value in names:
+                    user.attributes[key] = ir.FlatSymbolRefAttr.get(names[attribute.value])
+                else:
+                    nested.update(_references(attribute))
+        for name in nested & names.keys():
+            ir.SymbolTable.replace_all_symbol_uses(name, names[name], top)
+    for _, op in ops:
+        ir.SymbolTable.set_symbol_name(op, names[symbol(op)])
+    return names
+
+
 def rename_functions(module: ir.Module) -> dict[str, str]:
     """A function may be called `free`, `expf` or something that no linker takes."""
-    renamed = {}
-    for number, op in enumerate(definitions(module, "func.func", "llvm.func")):
-        name = symbol(op)
-        renamed[name] = f"f{number}.{identifier(name)}"
-        rename(module, op, renamed[name])
-    return renamed
+    return _rename(module, list(enumerate(definitions(module, "func.func", "llvm.func"))), "f")
 
 
 def rename_globals(module: ir.Module) -> None:
     """So may a global."""
-    for number, op in enumerate(children(module.body)):
-        if op.name == "ml_program.global" or (op.name == "memref.global" and "initial_value" in op.attributes):
-            rename(module, op, f"g{number}.{identifier(symbol(op))}")
+    defined = [
+        (number, op)
+        for number, op in enumerate(children(module.body))
+        if op.name == "ml_program.global" or (op.name == "memref.global" and "initial_value" in op.attributes)
+    ]
+    _rename(module, defined, "g")
 
 
 def mark_closed(module: ir.Module) -> None:

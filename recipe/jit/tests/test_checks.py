@@ -430,15 +430,6 @@ CASES = {
         "linalg.div ins(%x, %y : !m, !m) outs(%w : !m)  %r = memref.load %w[%c0] : !m",
         *[(X, X - 5, 2), (X, X - 17, ZERO)],
     ],
-    "tosa.intdiv": [
-        "(%a: tensor<2xi32>, %b: tensor<2xi32>) -> tensor<2xi32> {\n"
-        "%r = tosa.intdiv %a, %b : (tensor<2xi32>, tensor<2xi32>) -> tensor<2xi32>",
-        *[
-            (ints(7, -7), ints(2, 2), [3, -3]),
-            (ints(1, 1), ints(1, 0), ZERO),
-            (ints(1, -(2**31)), ints(1, -1), OVERFLOW),
-        ],
-    ],
     "math.ipowi": [binary("math.ipowi", "i32"), (0, 0, 1), (2, -1, 0), (0, -1, ZERO)],
 }
 
@@ -489,3 +480,11 @@ def test_an_argument_too_large_to_count():
     assert f(np.zeros((0, 2, 3), np.int8)).shape == (0, 6)
     with pytest.raises(ValueError, match=r"sizes do not fit .*argument 0"):
         f(np.zeros((0, 1 << 31, 1 << 31), np.int8))
+
+
+def test_a_message_names_the_op_before_its_lowering():
+    f = function("%r = tosa.intdiv %a, %b : (!a, !b) -> !r", ["tensor<2xi32>"] * 2, ["tensor<2xi32>"])
+    assert f(ints(7, -7), ints(2, 2)).tolist() == [3, -3]
+    for a, b in ((1, 0), (-(2**31), -1)):
+        with pytest.raises(jit.ExecutionError, match=r"'tosa\.intdiv' at <source>:\d+:\d+"):
+            f(ints(1, a), ints(1, b))

@@ -65,7 +65,7 @@ def rename_globals(module: ir.Module) -> None:
 
 def mark_closed(module: ir.Module) -> None:
     foreign = [op for op in children(module.body) if op.name == "func.func" and not len(op.regions[0].blocks)]
-    types = (op.attributes["function_type"].value for op in foreign)
+    types = (ir.FunctionType(ir.TypeAttr(op.attributes["function_type"]).value) for op in foreign)
     shared = any(isinstance(type, ir.FunctionType) for each in types for type in (*each.inputs, *each.results))
     if not shared and not walk(module.operation, "llvm.", "builtin.unrealized_conversion_cast"):
         module.operation.attributes[CLOSED] = ir.UnitAttr.get()
@@ -74,8 +74,10 @@ def mark_closed(module: ir.Module) -> None:
 def protect_arguments(module: ir.Module) -> None:
     for function in public_functions(module):
         arguments = body(function).arguments
-        old = function.attributes["arg_attrs"] if "arg_attrs" in function.attributes else [[]] * len(arguments)
-        new = [{named.name: named.attr for named in attributes} for attributes in old]
+        new: list[dict[str, ir.Attribute]] = [{} for _ in range(len(arguments))]
+        for position, attributes in enumerate(new if "arg_attrs" in function.attributes else ()):
+            old = ir.DictAttr(ir.ArrayAttr(function.attributes["arg_attrs"])[position])
+            attributes.update((old[n].name, old[n].attr) for n in range(len(old)))
         for argument, attributes in zip(arguments, new, strict=True):
             if isinstance(argument.type, ir.RankedTensorType):
                 attributes["bufferization.writable"] = ir.BoolAttr.get(False)

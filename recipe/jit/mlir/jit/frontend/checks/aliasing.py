@@ -39,7 +39,7 @@ def exposed(
 
     The checks read through the `needed` ops and the `arguments` of a linalg body. None if they must stay in `root`.
     """
-    reads = [(op.operands[0], op.result) for op in needed if op.name in LOADS]
+    reads: list[tuple[ir.Value, ir.Value]] = [(op.operands[0], op.result) for op in needed if op.name in LOADS]
     reads += [(root.operands[number], body(root).arguments[number]) for number in arguments]
     targets = [buffer for op in (root, *ops) for buffer in written(op)]
     unstable: set[ir.Value] = set()

@@ -92,8 +92,8 @@ class Checker:
             self.facts.learn(conditions)
 
     def equal(self, a: Term, b: Term, unless: Sequence[Term] = ()) -> None:
-        if a != b:
-            self.require(SIZES, [a - b, b - a], unless)
+        if a != b and (gap := self.facts.normal(a - b)) != Term(0):
+            self.require(SIZES, [gap, -gap], unless)
 
     def possible(self, sizes: Sequence[Term], most: int = MOST_ELEMENTS) -> None:
         """None is negative, and their product cannot overflow."""

@@ -8,7 +8,8 @@ from mlir import ir
 
 from .terms import Atom, Term
 
-_K, _V = TypeVar("_K"), TypeVar("_V")
+_K = TypeVar("_K")
+_V = TypeVar("_V")
 
 # These bound the work of a proof. What is not proved is checked.
 _STEPS = 48

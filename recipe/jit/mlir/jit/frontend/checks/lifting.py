@@ -147,10 +147,10 @@ def _rehearse(root: ir.Operation, part: _Slice, used: frozenset[int]) -> None:
         for position, result in enumerate(loop.results if at else ()):
             end.operands[position] = result
         results = list(loop.results) if results is None else results
-        counter, *flags = body(loop).arguments
+        counter, *flags = list[ir.Value](body(loop).arguments)
         at.append(counter)
 
-    values = {body(root).arguments[number]: _argument(root, number, at, writer) for number in sorted(part.arguments)}
+    values: dict[ir.Value, ir.Value] = {body(root).arguments[number]: _argument(root, number, at, writer) for number in sorted(part.arguments)}
     for op in steps:
         if op in deferred:
             position = deferred.index(op)

@@ -118,7 +118,7 @@ def structured(check: Checker, op: ir.Operation, frame: Frame) -> None:
             check.maps[attribute], check.shape(operand) if is_ranked(operand) else (), strict=False
         ):
             if result.kind == "operand":
-                check.equal(check.facts.normal(found.setdefault(result.number, size)), check.facts.normal(size))
+                check.equal(found.setdefault(result.number, size), size)
             else:
                 computed.append((result, size))
     frame.sizes = [check.facts.normal(found[loop]) for loop in range(len(found))]

@@ -23,8 +23,8 @@ from .terms import MOST_ELEMENTS, Term, elements
 
 def agree(check: Checker, a: list[Term], b: list[Term]) -> None:
     check.equal(Term(len(a)), Term(len(b)))
-    for pair in zip(a, b, strict=False):
-        check.equal(*map(check.facts.normal, pair))
+    for one, other in zip(a, b, strict=False):
+        check.equal(one, other)
 
 
 def _fit(check: Checker, sizes: list[Term], result: ir.Value) -> None:

@@ -150,7 +150,9 @@ def _rehearse(root: ir.Operation, part: _Slice, used: frozenset[int]) -> None:
         counter, *flags = list[ir.Value](body(loop).arguments)
         at.append(counter)
 
-    values: dict[ir.Value, ir.Value] = {body(root).arguments[number]: _argument(root, number, at, writer) for number in sorted(part.arguments)}
+    values: dict[ir.Value, ir.Value] = {
+        body(root).arguments[number]: _argument(root, number, at, writer) for number in sorted(part.arguments)
+    }
     for op in steps:
         if op in deferred:
             position = deferred.index(op)

@@ -12,8 +12,9 @@ from ctypes import c_bool, c_char_p, c_int32, c_ssize_t, c_void_p
 from mlir import ir
 from mlir.distribution import runtime_libs
 from mlir.execution_engine import ExecutionEngine
-from mlir.jit.gpu import binaries, process
+from mlir.jit.gpu import process
 from mlir.jit.gpu.worker import cuda, runtime
+from mlir.jit.upstream import nvptx
 
 REGISTERS = [f"{name}.{axis}" for name in ("nctaid", "ntid", "ctaid", "tid") for axis in "xyz"]
 FAILURE = ctypes.create_string_buffer(b"cuSomething(x) failed with CUDA_ERROR_OUT_OF_MEMORY")
@@ -34,11 +35,11 @@ class Simulator:
         self.failing, self.failed, self.open = None, False, 0
         """`failing` is the number of a call that is to fail."""
 
-        serialise = binaries.serialise
+        translate = nvptx.translate
 
-        def remember(device):
-            texts = [str(op) for op in device.find("gpu.module")]
-            codes = serialise(device)
+        def remember(modules):
+            texts = [module.get_asm(use_local_scope=True) for module, _ in modules]
+            codes = translate(modules)
             self.sources.update(zip(codes, texts, strict=True))
             return codes
 
@@ -49,7 +50,7 @@ class Simulator:
             pointer.restype, pointer.argtypes = result, parameters
             return pointer
 
-        patch.setattr(binaries, "serialise", remember)
+        patch.setattr(nvptx, "translate", remember)
         patch.setattr(cuda, "_open_device", lambda: None)
         patch.setattr(runtime.Runtime, "__init__", lambda this, _, advise: setattr(this, "_advise", advise))
         patch.setattr(runtime.Runtime, "_function", function)
@@ -91,6 +92,7 @@ class Simulator:
         text = re.sub(r"nvvm\.read\.ptx\.sreg\.(\w+\.[xyz]).* : i32", r"llvm.call @\1() : () -> i32", text)
         text = re.sub(r" attributes \{gpu\.kernel.*\} \{$", " {", text, flags=re.MULTILINE)
         text = text.replace("@__nv_", "@").replace("@__assertfail", "@abort")
+        text = re.sub(r"nvvm\.exit\n.*", "llvm.return", text)
         readers = "".join(
             f"""llvm.func private @{name}() -> i32 {{
               %address = llvm.mlir.constant({ctypes.addressof(self.registers) + 4 * number}) : i64

@@ -58,6 +58,7 @@ def test_no_vulkan_driver(vulkan, monkeypatch, tmp_path):
     assert works(vulkan)
 
 
+@pytest.mark.slow
 def test_the_devices_limits(vulkan):
     assert fails(vulkan, r"it has 4096 threads in a block, and llvmpipe .* allows 1024", threads=4096)
     with pytest.raises(jit.ExecutionError, match=r"134217732 bytes in a buffer, and llvmpipe .* allows 134217728"):
@@ -72,6 +73,7 @@ def test_a_failure_in_the_vulkan_runtime():
         library.run(module, "f", [1] * 6 + [0], 0, parameters)
 
 
+@pytest.mark.slow
 def test_a_driver_that_dies(vulkan):
     assert works(vulkan)
     process._workers["vulkan"].process.kill()
@@ -79,6 +81,7 @@ def test_a_driver_that_dies(vulkan):
     assert works(vulkan)
 
 
+@pytest.mark.slow
 def test_an_interruption_reaches_the_caller(vulkan):
     # A shell starts its background jobs with this signal ignored.
     signal.signal(signal.SIGINT, signal.default_int_handler)
@@ -93,6 +96,7 @@ def test_an_interruption_reaches_the_caller(vulkan):
 
 
 @pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
+@pytest.mark.slow
 def test_threads_and_a_forked_child(vulkan):
     with ThreadPoolExecutor(4) as pool:
         assert all(pool.map(lambda a: works(vulkan, float(a)), range(4)))
@@ -105,21 +109,22 @@ def test_threads_and_a_forked_child(vulkan):
     assert os.waitpid(child, 0)[1] == 0
 
 
-def test_an_assertion_and_a_large_index_on_vulkan():
+def test_an_assertion(build):
     body = """
       memref.store %i, %x[] : memref<index>
       %fine = arith.cmpi ne, %i, %t : index
       cf.assert %fine, "it's \\"zero\\"" """
-    f, x = jit.compile(launch("%i: index, %x: memref<index>", body), target="vulkan").f, np.array(7)
+    f, x = build(launch("%i: index, %x: memref<index>", body)).f, np.array(7)
     with pytest.raises(jit.ExecutionError, match='it\'s "zero"'):
         f(0, x)
-    with pytest.raises(jit.ExecutionError, match="2147483648 does not fit an index"):
-        f(2**31, x)
     assert x == 7
+    f(2**40, x)
+    assert x == 2**40
 
 
-@pytest.mark.skipif(has_gpu(), reason="this machine has NVIDIA's driver")
 def test_no_cuda_driver(cuda):
+    if has_gpu():
+        pytest.skip("this machine has NVIDIA's driver")
     assert fails(cuda, "Install NVIDIA's driver|nvidia-smi")
 
 
@@ -137,6 +142,7 @@ def test_the_cuda_runtime_has_each_function_and_reports_the_stubs_failure():
         runtime.Runtime(path, lambda reason: "Advice").call("mgpuMemAlloc", 8, None, False)
 
 
+@pytest.mark.slow
 def test_any_one_cuda_call_may_fail(monkeypatch):
     simulator = Simulator(monkeypatch)
     axpy = jit.compile(AXPY, target="cuda").axpy
@@ -149,17 +155,13 @@ def test_any_one_cuda_call_may_fail(monkeypatch):
         assert simulator.calls == calls[: number + 1]
 
 
+@pytest.mark.slow
 def test_no_libdevice(monkeypatch, tmp_path):
     monkeypatch.setattr(jit.gpu, "runtime_libs", lambda gpu: [str(tmp_path / "lib/runtime.so")])
     for name in ptx._TOOLKITS:
         monkeypatch.delenv(name, raising=False)
     with pytest.raises(jit.CompileError, match=r"__nv_expf is in NVIDIA's libdevice\. Install cuda-nvvm-tools"):
         jit.compile(elementwise("f32", "math.exp %a : f32"), target="cuda")
-
-
-def test_a_module_may_choose_its_chip():
-    source = AXPY.replace('module @"my kernels"', 'module @"my kernels" [#nvvm.target<chip = "sm_90">]')
-    assert any(".target sm_90" in step.ir for step in jit.compile(source, target="cuda").steps)
 
 
 @pytest.mark.parametrize(

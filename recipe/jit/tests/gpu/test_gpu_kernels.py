@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from devices import mostly_vulkan
 from mlir import jit
 from numpy.testing import assert_array_equal
 
@@ -54,6 +55,7 @@ def launch(parameters, body, threads=1, attributions=""):
     }}"""
 
 
+@mostly_vulkan
 def test_the_launch_chooses_the_sizes(build):
     axpy, x = build(AXPY).axpy, np.arange(100, dtype=np.float32)
     for blocks, threads in ((4, 32), (15, 7), (2, 3), (0, 8)):

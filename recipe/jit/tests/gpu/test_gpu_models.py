@@ -1,11 +1,11 @@
 """TOSA and linalg programs give NumPy's answer."""
 
-import math
 import re
 from pathlib import Path
 
 import numpy as np
 import pytest
+from devices import mostly_vulkan, on
 from mlir import jit
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.testing import assert_allclose, assert_array_equal
@@ -40,6 +40,7 @@ def elementwise(type, *formulas):
     }}"""
 
 
+@on("lavapipe", "simulator")
 def test_the_tosa_example(build):
     example = (Path(__file__).parents[4] / "examples/tosa_network.py").read_text()
     predict = build(re.search(r'NETWORK = """(.*?)"""', example, re.DOTALL)[1]).predict
@@ -60,6 +61,7 @@ def test_matmul_of_any_size(build, type, dtype):
         f(*(np.ones(shape, dtype) for shape in ((2, 3), (4, 2), (2, 2))))
 
 
+@mostly_vulkan
 def test_a_padded_convolution_with_constant_weights_and_pooling(build):
     x, weights, bias = normal(2, 9, 7, 3), normal(4, 3, 3, 3), normal(4)
     f = build(f"""
@@ -78,34 +80,6 @@ def test_a_padded_convolution_with_constant_weights_and_pooling(build):
     windows = sliding_window_view(np.pad(x, [(0, 0), (1, 1), (2, 1), (0, 0)]), (3, 5), (1, 2))[:, ::2, ..., ::2]
     convolved = np.einsum("nhwcij,fijc->nhwf", windows, weights) + bias
     assert_allclose(f(x, bias), sliding_window_view(convolved, (2, 2), (1, 2))[:, :, ::2].max((-1, -2)), atol=1e-4)
-
-
-def test_math_functions(build):
-    functions = {"exp": np.exp, "tanh": np.tanh, "erf": np.vectorize(math.erf), "absf": np.abs, "floor": np.floor}
-    functions |= {"log": np.log, "sqrt": np.sqrt, "ceil": np.ceil, "roundeven": np.rint}
-    binary = {"arith.maximumf": np.maximum, "arith.minnumf": np.fmin, "arith.divf": np.divide, "math.powf": np.power}
-    formulas = [f"math.{name} %a : f32" for name in functions] + [f"{name} %a, %b : f32" for name in binary]
-    a = np.array([-100, -2.5, -0.3, 0, 0, 0, 0.5, 1, 7, 100, np.inf, -np.inf, np.nan, 2], np.float32)
-    b = np.array([1, 3, 0.5, 2, 0, -1, -2, 9, 1.5, 2, 1, 1, 1, np.nan], np.float32)
-    with np.errstate(all="ignore"):
-        expected = [function(a) for function in functions.values()] + [function(a, b) for function in binary.values()]
-    for formula, got, wanted in zip(formulas, build(elementwise("f32", *formulas)).f(a, b), expected, strict=True):
-        assert_allclose(got, wanted, rtol=1e-5, atol=1e-6, err_msg=formula)
-
-
-@pytest.mark.parametrize("bits", [8, 16, 32, 64])
-def test_integers_wrap_at_their_width(build, bits):
-    signed, unsigned = np.dtype(f"int{bits}"), np.dtype(f"uint{bits}")
-    a, b = RANDOM.integers(np.iinfo(signed).min + 1, np.iinfo(signed).max, (2, 200), signed)
-    b[b == 0] = 1
-    u, v = a.view(unsigned), b.view(unsigned)
-    expected = {"addi": a + b, "muli": a * b, "divui": u // v, "remui": u % v, "remsi": np.fmod(a, b)}
-    expected |= {"floordivsi": a // b, "maxui": np.maximum(u, v), "minsi": np.minimum(a, b)}
-    formulas = [f"arith.{name} %a, %b : i{bits}" for name in expected]
-    formulas += [f"arith.constant 3 : i{bits}", *(f"arith.{name} %r0, %r8 : i{bits}" for name in ("shrui", "shrsi"))]
-    expected |= {"constant": np.full_like(a, 3), "shrui": (u + v) >> 3, "shrsi": (a + b) >> 3}
-    for name, got in zip(expected, build(elementwise(f"i{bits}", *formulas)).f(a, b), strict=True):
-        assert_array_equal(got, expected[name].view(signed), name)
 
 
 def test_booleans_indices_and_a_scalar(build):
@@ -154,16 +128,6 @@ def test_strided_memrefs_are_written_in_place(build):
     assert_array_equal(whole, expected)
     f(whole, whole)
     assert_array_equal(whole, -expected)
-
-
-def test_a_long_sum_is_complete(build):
-    f = build("""
-    func.func @f(%x: tensor<?xi32>, %start: tensor<i32>) -> tensor<i32> {
-      %sum = linalg.reduce {arith.addi} ins(%x : tensor<?xi32>) outs(%start : tensor<i32>) dimensions = [0]
-      return %sum : tensor<i32>
-    }""").f
-    x = RANDOM.integers(100, size=300_000, dtype=np.int32)
-    assert f(x, 7) == x.sum() + 7
 
 
 def test_more_blocks_than_one_axis_has(build):

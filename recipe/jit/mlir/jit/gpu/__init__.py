@@ -12,11 +12,11 @@ from ..backend import buffers, llvm
 from ..calling import callbacks
 from ..core.steps import Lowering
 from ..errors import CompileError
+from ..upstream import fusion
 from . import host, kernels, mapping, ptx, spirv
 from .launcher import Launcher
 
 _OUTLINE = "gpu-launch-sink-index-computations, gpu-kernel-outlining"
-_FUSE = "linalg-generalize-named-ops, linalg-fuse-elementwise-ops, canonicalize, cse"
 
 
 def lower(state: Lowering, target: Literal["cuda", "vulkan"]) -> list[str]:
@@ -26,10 +26,11 @@ def lower(state: Lowering, target: Literal["cuda", "vulkan"]) -> list[str]:
     symbols = frontend.to_linalg(state)
     if state.find("async.") or any(map(buffers.is_sparse, state.find())):
         raise CompileError(f"{state.origin}: async ops and sparse tensors need target='cpu'")
-    state.passes("Fuse elementwise ops", _FUSE)
+    state.passes("Spell out named ops", "linalg-generalize-named-ops")
+    fusion.fuse(state)
     buffers.bufferize(state)
     state.passes("Outline the source's kernels", _OUTLINE)
-    state.rewrite("Launch a thread for each element that a linalg op writes", mapping.launch_all)
+    state.rewrite("Launch a thread for each element that a linalg op writes", mapping.launch_all, target == "vulkan")
     state.passes("Outline those kernels", _OUTLINE)
 
     device, found = kernels.separate(state)

@@ -5,12 +5,14 @@ the bytes of dynamic shared memory, and for each argument its data, offset, size
 memref of rank 0.
 """
 
+from collections.abc import Sequence
+
 from mlir import ir
 
 from ..calling import callbacks
 from ..core.editing import call, insert, link, replace, walk
-from .building import cast, constant
-from .kernels import Kernel
+from ..core.terms import Term, before, constant
+from .kernels import Kernel, segments
 
 LAUNCHER = "jit.launch"
 
@@ -22,8 +24,8 @@ def keep_buffers(module: ir.Module) -> None:
     for op in walk(module.operation, "gpu.alloc", "gpu.dealloc", "gpu.memcpy", "gpu.memset", *_NEEDLESS):
         operands, results = [value for value in op.operands if not _is_token(value)], []
         if op.name == "gpu.alloc":
-            segments = ir.DenseI32ArrayAttr.get(list(op.attributes["operandSegmentSizes"])[1:])
-            results = [insert(op, "memref.alloc", operands, op.results[0].type, operandSegmentSizes=segments).result]
+            counts = ir.DenseI32ArrayAttr.get(segments(op)[1:])
+            results = [insert(op, "memref.alloc", operands, op.results[0].type, operandSegmentSizes=counts).result]
         elif op.name == "gpu.dealloc":
             insert(op, "memref.dealloc", operands)
         elif op.name == "gpu.memcpy":
@@ -40,9 +42,9 @@ def _is_token(value: ir.Value) -> bool:
     return str(value.type) == "!gpu.async.token"
 
 
-def _remove(op: ir.Operation, results: list[ir.Value]) -> None:
+def _remove(op: ir.Operation, results: Sequence[ir.Value]) -> None:
     tokens = [insert(op, "ub.poison", [], value.type).result for value in op.results if _is_token(value)]
-    replace(op, results + tokens)
+    replace(op, [*results, *tokens])
 
 
 def call_launcher(module: ir.Module, kernels: list[Kernel]) -> None:
@@ -53,11 +55,12 @@ def call_launcher(module: ir.Module, kernels: list[Kernel]) -> None:
 
     numbers = {kernel.reference: number for number, kernel in enumerate(kernels)}
     for op in walk(module.operation, "gpu.launch_func"):
-        number, segments = numbers[str(op.attributes["kernel"])], list(op.attributes["operandSegmentSizes"])
-        operands, count = list(op.operands)[segments[0] :], 6 + segments[10]
-        sizes = [cast(op, "index_cast", value, ir.IndexType.get()) for value in operands[:count]]
-        sizes += [constant(op, 0)] * (7 - count)
-        arguments = operands[count : count + segments[11]]
+        number, counts = numbers[str(op.attributes["kernel"])], segments(op)
+        operands, count = list(op.operands)[counts[0] :], 6 + counts[10]
+        with before(op):
+            sizes = [Term(value).cast("index_cast", ir.IndexType.get()).value for value in operands[:count]]
+            sizes += [constant(0).value] * (7 - count)
+        arguments = operands[count : count + counts[11]]
         link(module, _caller(number, [argument.type for argument in arguments]))
         call(op, f"{LAUNCHER}{number}", sizes + arguments)
         _remove(op, [])

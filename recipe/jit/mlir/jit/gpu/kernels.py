@@ -36,6 +36,8 @@ class Kernel:
     """How launches name it."""
     parameters: tuple[Parameter, ...]
     from_linalg: bool
+    small_indices: bool
+    """Whether every index fits 32 bits if the sizes of the arguments do."""
 
 
 def separate(state: Lowering) -> tuple[Lowering, list[Kernel]]:
@@ -44,23 +46,33 @@ def separate(state: Lowering) -> tuple[Lowering, list[Kernel]]:
     found: dict[str, Kernel] = {}
     for launch in state.find("gpu.launch_func"):
         reference, where = launch.attributes["kernel"], place(launch.location, state.origin)
-        if any(list(launch.attributes["operandSegmentSizes"])[7:10]):
+        if any(segments(launch)[7:10]):
             raise CompileError(f"{where}: the runtime cannot launch clusters; remove `clusters in`")
         if str(reference) not in found:
             outer, inner = ir.SymbolRefAttr(reference).value
             module = ir.SymbolTable(state.module.operation)[outer].operation
             function = _isolate(module, inner, device, len(found))
-            inputs = ir.FunctionType(ir.TypeAttr(function.attributes["function_type"]).value).inputs
-            parameters = tuple(_parameter(type, where) for type in inputs)
-            found[str(reference)] = Kernel(where, str(reference), parameters, outer.startswith(mapping.MODULE))
+            parameters = tuple(_parameter(type, where) for type in inputs(function))
+            kinds = outer.startswith(mapping.MODULE), outer.startswith(mapping.SMALL_MODULE)
+            found[str(reference)] = Kernel(where, str(reference), parameters, *kinds)
     for module in children(state.module.body):
         if module.name == "gpu.module":
             module.erase()
     return device, list(found.values())
 
 
+def segments(op: ir.Operation) -> list[int]:
+    """How many operands there are of each kind."""
+    return list(ir.DenseI32ArrayAttr(op.attributes["operandSegmentSizes"]))
+
+
 def entry(module: ir.Operation) -> ir.Operation:
     return ir.SymbolTable(module)[ENTRY].operation
+
+
+def inputs(function: ir.Operation) -> list[ir.Type]:
+    """The block of a gpu.func has these arguments, and then its workgroup and private memory."""
+    return list(ir.FunctionType(ir.TypeAttr(function.attributes["function_type"]).value).inputs)
 
 
 def _isolate(module: ir.Operation, name: str, device: Lowering, number: int) -> ir.Operation:
@@ -84,9 +96,9 @@ def _isolate(module: ir.Operation, name: str, device: Lowering, number: int) -> 
     return entry(copy)
 
 
-def is_shared(type: ir.MemRefType) -> bool:
+def is_shared(type: ir.Type) -> bool:
     """Whether the threads of a block share it, in any of the ways to say so."""
-    space = str(type.memory_space).lower()
+    space = str(ir.MemRefType(type).memory_space).lower()
     return "workgroup" in space or space.partition(" ")[0] == "3"
 
 

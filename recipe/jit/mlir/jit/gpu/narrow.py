@@ -3,8 +3,8 @@
 from mlir import ir
 
 from ..core.editing import replace, walk
+from ..core.terms import Term, before, constant, integer
 from ..errors import CompileError, place
-from .building import arith, constant, integer
 
 _CASTS = {"arith.extsi", "arith.extui", "arith.trunci"}
 # These need operands whose spare bits are 0. Sign extension keeps the unsigned order, so comparisons do not.
@@ -39,16 +39,19 @@ def widen(module: ir.Module, origin: str) -> None:
             continue
         if op.name not in _SIGNED | _UNSIGNED:
             raise CompileError(f"{place(op.location, origin)}: Vulkan has no '{op.name}' of i8 or i16. Use i32")
-        if op.name == "arith.constant":
-            replace(op, [constant(op, op.attributes["value"].value, wide)])
-            continue
-        for position, bits in enumerate(operands):
-            if bits and op.name in _UNSIGNED:
-                op.operands[position] = arith(op, "andi", op.operands[position], (1 << bits) - 1)
-        if "overflowFlags" in op.attributes:
-            op.attributes["overflowFlags"] = ir.Attribute.parse("#arith.overflow<none>")
-        is_needless = op.name in _CASTS and op.operands[0].type == op.result.type
-        value = op.operands[0] if is_needless else op.clone(ir.InsertionPoint(op)).operation.result
-        if results[0]:
-            value = arith(op, "shrsi", arith(op, "shli", value, 32 - results[0]), 32 - results[0])
-        replace(op, [value])
+        with before(op):
+            replace(op, [_restate(op, operands, results[0]).value])
+
+
+def _restate(op: ir.Operation, operands: list[int], result: int) -> Term:
+    """The numbers are the widths that the values had."""
+    if op.name == "arith.constant":
+        return constant(ir.IntegerAttr(op.attributes["value"]).value, integer(32))
+    for position, bits in enumerate(operands):
+        if bits and op.name in _UNSIGNED:
+            op.operands[position] = (Term(op.operands[position]) & (1 << bits) - 1).value
+    if "overflowFlags" in op.attributes:
+        op.attributes["overflowFlags"] = ir.Attribute.parse("#arith.overflow<none>")
+    is_needless = op.name in _CASTS and op.operands[0].type == op.result.type
+    value = Term(op.operands[0] if is_needless else op.clone().operation.result)
+    return (value << 32 - result).apply("arith.shrsi", 32 - result) if result else value

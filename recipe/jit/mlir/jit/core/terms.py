@@ -1,0 +1,163 @@
+"""Write scalar arithmetic with Python's operators. Ops go where the innermost `before` says."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from itertools import product
+from typing import Any, TypeAlias
+
+from mlir import ir
+
+from .editing import producer, replace
+
+Operand: TypeAlias = "Term | float"
+
+INTEGER_PREDICATES = ("eq", "ne", "slt", "sle", "sgt", "sge", "ult", "ule", "ugt", "uge")
+_FLOAT_PREDICATES = ("false", "oeq", "ogt", "oge", "olt", "ole", "one", "ord", "ueq", "ugt", "uge", "ult", "ule", "une")
+
+
+@contextmanager
+def before(op: ir.Operation) -> Iterator[None]:
+    """New ops precede `op`, and have its location."""
+    with ir.InsertionPoint(op), op.location:
+        yield
+
+
+@contextmanager
+def inside(
+    name: str, operands: Sequence["Term"], indices: int = 0, /, **attributes: ir.Attribute
+) -> Iterator[list["Term"]]:
+    """New ops go in a new gpu.launch, scf.for or scf.if without results. Gives its block's arguments."""
+    op = ir.Operation.create(name, [], [term.value for term in operands], attributes, regions=1 + (name == "scf.if"))
+    block = op.regions[0].blocks.append(*[ir.IndexType.get()] * indices)
+    with ir.InsertionPoint(block):
+        yield [Term(argument) for argument in block.arguments]
+        emit("gpu.terminator" if name == "gpu.launch" else "scf.yield", [])
+
+
+def emit(name: str, operands: Sequence["Term"], /, *results: ir.Type, **attributes: ir.Attribute) -> list["Term"]:
+    op = ir.Operation.create(name, list(results), [term.value for term in operands], attributes)
+    return [Term(result) for result in op.results]
+
+
+def integer(bits: int) -> ir.Type:
+    return ir.IntegerType.get_signless(bits)
+
+
+def width(type: ir.Type) -> int:
+    if isinstance(type, ir.IndexType):
+        return 64
+    return ir.IntegerType(type).width if isinstance(type, ir.IntegerType) else ir.FloatType(type).width
+
+
+def constant(number: float, type: ir.Type | None = None) -> "Term":
+    """An index by default. An integer wraps."""
+    type = ir.IndexType.get() if type is None else type
+    if isinstance(type, ir.FloatType):
+        return emit("arith.constant", [], type, value=ir.FloatAttr.get(type, float(number)))[0]
+    half = 1 << (width(type) - 1)
+    return emit("arith.constant", [], type, value=ir.IntegerAttr.get(type, (int(number) + half) % (2 * half) - half))[0]
+
+
+def known(value: ir.Value) -> int | None:
+    """The signed number, if `value` is an integer constant."""
+    source = producer(value)
+    attribute = source.attributes["value"] if source is not None and source.name == "arith.constant" else None
+    if isinstance(attribute, ir.BoolAttr):
+        return -int(attribute.value)
+    return attribute.value if isinstance(attribute, ir.IntegerAttr) else None
+
+
+def _binary(of_integers: str, of_floats: str = "", *, swap: bool = False) -> Callable[["Term", Operand], "Term"]:
+    def method(self: "Term", other: Operand) -> "Term":
+        a, b = (self.like(other), self) if swap else (self, other)
+        return a.apply(f"arith.{of_floats if self.is_float else of_integers}", b)
+
+    return method
+
+
+def _comparison(relation: str) -> Callable[["Term", Operand], "Term"]:
+    return lambda self, other: self.compare(("o" if self.is_float else "s") + relation, other)
+
+
+class Term:
+    """A scalar. `//`, `%` and `>>` are unsigned; `<` and its like are signed, and false for a NaN."""
+
+    def __init__(self, value: ir.Value) -> None:
+        self.value = value
+        self.type: Any = value.type
+        self.is_float = isinstance(self.type, ir.FloatType)
+
+    def like(self, other: Operand) -> "Term":
+        return other if isinstance(other, Term) else constant(other, self.type)
+
+    def apply(self, name: str, *others: Operand) -> "Term":
+        """An op whose operands and result have one type."""
+        return emit(name, [self, *map(self.like, others)], self.type)[0]
+
+    def cast(self, name: str, type: ir.Type) -> "Term":
+        return self if self.type == type else emit(f"arith.{name}", [self], type)[0]
+
+    def compare(self, predicate: str, other: Operand) -> "Term":
+        name, predicates = ("arith.cmpf", _FLOAT_PREDICATES) if self.is_float else ("arith.cmpi", INTEGER_PREDICATES)
+        number = ir.IntegerAttr.get(integer(64), predicates.index(predicate))
+        return emit(name, [self, self.like(other)], integer(1), predicate=number)[0]
+
+    def equals(self, other: Operand) -> "Term":
+        return self.compare("oeq" if self.is_float else "eq", other)
+
+    def choose(self, if_true: Operand, if_false: Operand) -> "Term":
+        """One of the two must be a term."""
+        model = next(operand for operand in (if_true, if_false) if isinstance(operand, Term))
+        return emit("arith.select", [self, model.like(if_true), model.like(if_false)], model.type)[0]
+
+    @property
+    def bits(self) -> "Term":
+        return self.cast("bitcast", integer(width(self.type)))
+
+    def __neg__(self) -> "Term":
+        return self.apply("arith.negf") if self.is_float else 0 - self
+
+    def __abs__(self) -> "Term":
+        return self.apply("math.absf") if self.is_float else (self < 0).choose(-self, self)
+
+    def __invert__(self) -> "Term":
+        return self ^ -1
+
+    __add__, __radd__ = _binary("addi", "addf"), _binary("addi", "addf", swap=True)
+    __sub__, __rsub__ = _binary("subi", "subf"), _binary("subi", "subf", swap=True)
+    __mul__, __rmul__ = _binary("muli", "mulf"), _binary("muli", "mulf", swap=True)
+    __truediv__, __rtruediv__ = _binary("", "divf"), _binary("", "divf", swap=True)
+    __floordiv__, __mod__ = _binary("divui"), _binary("remui")
+    __and__, __or__, __xor__ = _binary("andi"), _binary("ori"), _binary("xori")
+    __lshift__, __rshift__ = _binary("shli"), _binary("shrui")
+    __lt__, __le__, __gt__, __ge__ = _comparison("lt"), _comparison("le"), _comparison("gt"), _comparison("ge")
+
+
+def repeat(condition: Callable[..., Term], step: Callable[..., Sequence[Term]], *state: Term) -> list[Term]:
+    """An scf.while. Both functions take the state, and `step` gives the next one."""
+    types = [term.type for term in state]
+    op = ir.Operation.create("scf.while", types, [term.value for term in state], regions=2)
+    head, tail = (region.blocks.append(*types) for region in op.regions)
+    with ir.InsertionPoint(head):
+        now = [Term(argument) for argument in head.arguments]
+        emit("scf.condition", [condition(*now), *now])
+    with ir.InsertionPoint(tail):
+        emit("scf.yield", step(*map(Term, tail.arguments)))
+    return [Term(result) for result in op.results]
+
+
+def lanes(term: Term) -> list[Term]:
+    """The elements of a vector, or a scalar by itself."""
+    if not isinstance(term.type, ir.VectorType):
+        return [term]
+    positions = (ir.DenseI64ArrayAttr.get(list(at)) for at in product(*map(range, term.type.shape)))
+    return [emit("vector.extract", [term], term.type.element_type, static_position=at)[0] for at in positions]
+
+
+def substitute(op: ir.Operation, formula: Callable[..., Term]) -> None:
+    """Replaces an op that has one result. A vector is computed lane by lane."""
+    type = op.result.type
+    with before(op):
+        results = [formula(*terms) for terms in zip(*(lanes(Term(value)) for value in op.operands), strict=True)]
+        (result,) = emit("vector.from_elements", results, type) if isinstance(type, ir.VectorType) else results
+    replace(op, [result.value])

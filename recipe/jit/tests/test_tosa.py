@@ -326,6 +326,17 @@ def test_unsigned_bytes():
     check("%r = tosa.cast %a : (!a) -> !r", [np.uint8([0, 127, 128, 255])], np.float32([0, 127, 128, 255]))
 
 
+def test_unsigned_tensors_pass_through_other_dialects():
+    body = """%buffer = memref.get_global @limits : memref<2xui8>
+      %limits = bufferization.to_tensor %buffer restrict : memref<2xui8> to !a
+      %r = tosa.minimum %a, %limits : (!a, !a) -> !r
+      %first = arith.constant 0 : index
+      %s = tensor.extract %r[%first] : !r"""
+    top = 'memref.global "private" constant @limits : memref<2xui8> = dense<[200, 100]>'
+    least, first = function(body, ["tensor<2xui8>"], ["tensor<2xui8>", "ui8"], top)(np.uint8([255, 130]))
+    assert (least.tolist(), first) == ([200, 100], 200)
+
+
 @pytest.mark.parametrize("index", [-1, 3])
 def test_an_index_out_of_range(together, index):
     with pytest.raises(jit.ExecutionError, match=r"out of range in 'tosa\.gather' at <source>:\d+"):
@@ -355,3 +366,18 @@ def test_a_refusal_names_the_op_and_its_place(op, operand, result, reason):
       return %y : tensor<{result}> }}"""
     with pytest.raises(jit.CompileError, match=f"^<source>:2:12: 'tosa.{op}' cannot be lowered: {reason}$"):
         jit.compile(source)
+
+
+@pytest.mark.parametrize(
+    ("op", "reason"),
+    [
+        ("tosa.rfft2d %any : (tensor<*xf32>) -> (!r, !r)", "an operand has rank 1, not 3"),
+        ("tosa.tile %any, %many : (tensor<*xf32>, !tosa.shape<1>) -> !r", "a size does not fit in 64 bits"),
+    ],
+)
+def test_a_refusal_of_what_only_inferred_shapes_show(op, reason):
+    body = f"""%any = tosa.abs %a : (!a) -> tensor<*xf32>
+      %many = tosa.const_shape {{values = dense<{1 << 62}> : tensor<1xindex>}} : () -> !tosa.shape<1>
+      %r{", %s" * ("fft" in op)} = {op}"""
+    with pytest.raises(jit.CompileError, match=f"'{op.split()[0]}' cannot be lowered: {reason}$"):
+        function(body, ["tensor<4xf32>"], ["tensor<*xf32>"])

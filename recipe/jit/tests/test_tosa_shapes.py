@@ -120,3 +120,13 @@ def test_a_chain_asks_for_sizes_and_broadcasts_only_once():
     assert [lowered.count(name) for name in ("tensor.dim", "cf.assert", "tensor.extract")] == [6, 4, 5]
     x, y, z = sample("f32", 3, 1), sample("f32", 1, 5), sample("f32", 1, 1)
     same(program.f(x, y, z), x + 10 * (y + z))
+
+
+def test_a_stated_size_is_not_assumed_before_it_is_checked():
+    """Or the first op would read far past its operand."""
+    body = """%s = tosa.abs %a : (!a) -> !s
+      %r = tosa.reduce_sum %s {axis = 1 : i32} : (!s) -> !r
+      %t = tosa.reverse %s {axis = 0 : i32} : (!s) -> !t"""
+    f = function(body, [ANY], ["tensor<30000000x1xf32>", ANY, ANY])
+    with pytest.raises(ValueError, match=r"sizes do not fit 'tosa\.reduce_sum'"):
+        f(sample("f32", 2, 3))

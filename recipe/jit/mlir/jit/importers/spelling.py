@@ -40,7 +40,7 @@ _TOKENS = re.compile(
     | (?P<name>(?:sym_)?name(?=\s*=))
     | (?P<property><\{{\s*(?P<sign>input_unsigned\s*=\s*\w+)\s*\}}>)
     | (?P<open>\{{) | (?P<close>\}}) | (?P<arrow>->)
-    | {STRING} | //[^\n]* | [%@\#^!]?[\w.$]+
+    | {STRING} | dense<\[[^>"]*> | //[^\n]* | [%@\#^!]?[\w.$]+
     """,
     re.VERBOSE,
 )

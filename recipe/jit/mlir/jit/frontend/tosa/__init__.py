@@ -23,24 +23,27 @@ from . import (
     quantized,
     reductions,
     sampling,
+    signs,
     transposed,
     windows,
 )
-from .sites import Site, lower_block
+from .sites import RULES, Site, lower_block
 
 _WITH_RULES = (contractions, control, elementwise, movement, quantized, reductions, sampling, transposed, windows)
 """Importing a module adds its rules to the table."""
 
-_SIGNLESS = "func.func(tosa-convert-integer-type-to-signless), reconcile-unrealized-casts"
+_PARTS = ("tosa.const_shape", "tosa.variable", "tosa.yield")
+"""These go with the ops that use them."""
 
 
 def to_linalg(lowering: Lowering) -> None:
+    lowering.refuse([op for op in lowering.find("tosa.") if op.name not in RULES and op.name not in _PARTS])
     lowering.rewrite("TOSA to linalg", lower, lowering.origin)
     if lowering.find("tosa.apply_scale"):
         lowering.passes("Scale vectors", "func.func(tosa-to-arith{include-apply-rescale})")
-    lowering.refuse([op for op in lowering.find("tosa.") if op.name != "tosa.const_shape"] or lowering.find("tosa."))
+    lowering.refuse(lowering.find("tosa."))
     if lowering.find(literals.RETYPE):
-        lowering.passes("Drop the signs of integers", _SIGNLESS)
+        lowering.rewrite("Drop the signs of integers", signs.drop)
     if lowering.find("ml_program.global_store"):
         lowering.rewrite("Copy the values that variables are given", variables.copy_stored)
 

@@ -99,7 +99,7 @@ def table(site: Site, x: Tensor, entries: Tensor) -> Tensor:
     kinds = tuple(map(str, (x.element, entries.element, site.element)))
     if kinds not in (("i8", "i8", "i8"), ("i16", "i16", "i32")):
         site.refuse("it takes i8 to i8, or i16 to i32")
-    site.require(entries.sizes[0] >= (256 if kinds[0] == "i8" else 513))
+    site.require(entries.rank == 1 and entries.sizes[0] >= (256 if kinds[0] == "i8" else 513))
 
     def entry(number: Scalar) -> Scalar:
         return entries[[number.to(ir.IndexType.get())]].to(room)

@@ -68,8 +68,6 @@ def reshaped(site: Site, x: Tensor, sizes: Sequence[Size]) -> Tensor:
     for a, b in zip(before, after, strict=True):
         site.same(a, b)
     merged = collapsed(x, [len(old) for old, _ in groups], before)
-    if any(isinstance(a, int) and not isinstance(b, int) for a, b in zip(before, after, strict=True)):
-        site.refuse("its sizes do not fit each other")
     return expanded(cast(merged, after), [len(new) for _, new in groups], sizes)
 
 

@@ -23,6 +23,15 @@ RULES: dict[str, Rule] = {}
 _ELEMENTS = (ir.IntegerType, ir.F16Type, ir.BF16Type, ir.F32Type, ir.F64Type)
 _TENSORS = (ir.RankedTensorType, ir.UnrankedTensorType)
 
+# Of the first operands. MLIR cannot verify those whose rank the source leaves open.
+_RANKS = {
+    **dict.fromkeys(("avg_pool2d", "max_pool2d", "resize"), (4,)),
+    **dict.fromkeys(("conv2d", "depthwise_conv2d", "transpose_conv2d"), (4, 4, 1)),
+    **dict.fromkeys(("fft2d", "matmul", "rfft2d"), (3, 3)),
+    **dict.fromkeys(("gather", "scatter"), (3, 2, 3)),
+    "conv3d": (5, 5, 1),
+}
+
 
 def rule(*names: str) -> Callable[[Rule], Rule]:
     def register(function: Rule) -> Rule:
@@ -56,7 +65,14 @@ class Site:
     def lower(self) -> list[ir.Value]:
         for result in self.op.results:
             self.supported(result.type)
-        made = RULES[self.op.name](self, *map(self._operand, self.op.operands))
+        operands = [self._operand(value) for value in self.op.operands]
+        for x, rank in zip(operands, _RANKS.get(self.name, ()), strict=False):
+            if isinstance(x, Tensor) and x.rank != rank:
+                self.refuse(f"an operand has rank {x.rank}, not {rank}")
+        try:
+            made = RULES[self.op.name](self, *operands)
+        except OverflowError as error:
+            self.refuse(str(error))
         if isinstance(made, Scalar):
             return [made.value]
         pairs = zip([made] if isinstance(made, Tensor) else made, self.op.results, strict=True)

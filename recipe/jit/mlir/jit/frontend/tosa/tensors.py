@@ -42,6 +42,8 @@ def position(loop: int) -> Scalar:
 
 
 def _numbers(sizes: Sequence[Size]) -> list[int]:
+    if any(isinstance(size, int) and size >= 1 << 63 for size in sizes):
+        raise OverflowError("a size does not fit in 64 bits")
     return [size if isinstance(size, int) else ir.ShapedType.get_dynamic_size() for size in sizes]
 
 
@@ -58,9 +60,11 @@ def empty(sizes: Sequence[Size], element: ir.Type) -> Tensor:
 
 
 def cast(x: Tensor, sizes: Sequence[Size]) -> Tensor:
-    """The sizes must be equal to those of `x`."""
-    type = tensor_type(sizes, x.element)
-    return Tensor(x.value if x.value.type == type else emit("tensor.cast", [x.value], type), sizes, x.element)
+    """The sizes must have been checked to equal those of `x`."""
+    # Upstream would move a tensor.cast up through the ops that make `x`, which then overrun before the check.
+    if x.value.type != tensor_type(sizes, x.element):
+        return sliced(x, [0] * x.rank, sizes)
+    return Tensor(x.value, sizes, x.element)
 
 
 def _map(loops: int, axes: Axes) -> ir.Attribute:

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 from floats import apply
-from kit import DTYPES, slow
+from kit import DTYPES, function, slow
 
 UNARY = {
     **{name: getattr(np, name) for name in ("sqrt", "exp", "log", "sin", "cos", "tan", "tanh", "conj")},
@@ -102,3 +102,13 @@ def test_atan2_of_real_numbers(element):
     parts = grid(element, [1e-30, 0.3, 2, np.finfo(DTYPES[element]).max / 2])
     y, x = (part.astype(parts.dtype) for part in (parts.imag, parts.real))
     near(run(["atan2"], y, x)["atan2"], np.arctan2(parts.imag, parts.real).astype(parts.dtype), y, x, size=1)
+
+
+def test_no_identity_of_the_reals_is_assumed():
+    body = """%sum = complex.add %a, %b : !a
+      %r = complex.sub %sum, %b : !a
+      %power = complex.exp %a : !a
+      %s = complex.log %power : !a"""
+    absorbed, wrapped = function(body, ["complex<f32>"] * 2, ["complex<f32>"] * 2)(1 + 7j, 1e10)
+    assert absorbed == 7j
+    assert wrapped == pytest.approx(1 + (7 - 2 * np.pi) * 1j)

@@ -56,6 +56,7 @@ BINARY = {
     "arith.maxnumf": np.fmax,
     "arith.minnumf": np.fmin,
     "math.copysign": np.copysign,
+    "math.atan2": np.arctan2,
     "math.powf": np.power,
 }
 

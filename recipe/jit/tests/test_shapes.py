@@ -139,6 +139,11 @@ def test_a_large_static_matmul():
     check("%r = linalg.matmul ins(%a, %b : !a, !b) outs(%c : !c) -> !c", [a, b, c], a @ b + c)
 
 
+def test_a_sum_of_one_term_with_weights_too_large_for_the_cache():
+    a, b, c = sample("f32", 7, 1), sample("f32", 1, 1 << 16), sample("f32", 7, 1 << 16)
+    check("%r = linalg.matmul ins(%a, %b : !a, !b) outs(%c : !c) -> !c", [a, b, c], a @ b + c)
+
+
 def test_padding_keeps_an_infinity_in_its_row_and_column():
     a, b, c = abs(sample("f32", 7, 5)), abs(sample("f32", 5, 19)), np.zeros((7, 19), np.float32)
     a[2, 3], b[1, 18] = np.inf, np.nan

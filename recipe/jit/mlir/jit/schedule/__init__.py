@@ -1,7 +1,7 @@
 """What makes the code fast on the CPU. Each rewrite leaves alone any op that it does not understand."""
 
 from ..core.steps import Lowering
-from ..upstream import fusion
+from ..upstream import empty_pads, fusion
 from . import constants, contractions, elementary, kernels, layouts, nests, slices, threads, tiling
 
 
@@ -17,6 +17,7 @@ def on_tensors(lowering: Lowering) -> None:
     lowering.rewrite("Keep the layout that an op's input has", layouts.propagate)
     lowering.passes("Drop the transposes", "canonicalize")
     fusion.fuse(lowering)
+    empty_pads.generate(lowering.module)
     lowering.passes("Spell out padding", "convert-tensor-to-linalg, linalg-generalize-named-ops, canonicalize")
     lowering.rewrite("Compute slices in place", slices.place)
     if needed:

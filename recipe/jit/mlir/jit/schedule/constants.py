@@ -80,15 +80,16 @@ def _move(module: ir.Module, stored: list[ir.Value], origins: dict[ir.Value, int
         buffer = _declare(module, value.type)
         store = f"bufferization.materialize_in_destination %x in writable %y : ({value.type}, {buffer[1]}) -> ()"
         splice(end, store, x=copies[value], y=_address(end, buffer))
-        value.replace_all_uses_with(_load(producer(value), buffer))
+        value.replace_all_uses_with(_load(ir.OpResult(value).owner.operation, buffer))
     # Those with an assertion would not go by themselves.
     for op in ops:
         if not any(users(result) for result in op.results):
             op.erase()
 
 
-def _declare(module: ir.Module, tensor: ir.Type, literal: ir.Attribute | None = None) -> tuple[str, ir.Type]:
-    name, type = f"jit.constant{len(module.body.operations)}", ir.MemRefType.get(tensor.shape, tensor.element_type)
+def _declare(module: ir.Module, tensor: ir.Type, literal: ir.Attribute | None = None) -> tuple[str, ir.MemRefType]:
+    name, shaped = f"jit.constant{len(module.body.operations)}", ir.ShapedType(tensor)
+    type = ir.MemRefType.get(shaped.shape, shaped.element_type)
     attributes = {
         "sym_name": ir.StringAttr.get(name),
         "sym_visibility": ir.StringAttr.get("private"),
@@ -101,11 +102,11 @@ def _declare(module: ir.Module, tensor: ir.Type, literal: ir.Attribute | None = 
     return name, type
 
 
-def _address(before: ir.Operation, buffer: tuple[str, ir.Type]) -> ir.Value:
+def _address(before: ir.Operation, buffer: tuple[str, ir.MemRefType]) -> ir.Value:
     return insert(before, "memref.get_global", [], buffer[1], name=ir.FlatSymbolRefAttr.get(buffer[0])).result
 
 
-def _load(before: ir.Operation, buffer: tuple[str, ir.Type]) -> ir.Value:
+def _load(before: ir.Operation, buffer: tuple[str, ir.MemRefType]) -> ir.Value:
     tensor = ir.RankedTensorType.get(buffer[1].shape, buffer[1].element_type)
     return insert(
         before, "bufferization.to_tensor", [_address(before, buffer)], tensor, restrict=ir.UnitAttr.get()

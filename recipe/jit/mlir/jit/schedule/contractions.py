@@ -66,7 +66,7 @@ def _recognise(op: ir.Operation) -> _Contraction | None:
 
 
 def _restate(op: ir.Operation, found: _Contraction, kernels: dict[Kernel, str]) -> None:
-    nest, writer = found.nest, Writer(op, str(op.operands[2].type.element_type))
+    nest, writer = found.nest, Writer(op, str(ir.ShapedType(op.operands[2].type).element_type))
     width = panel_width(writer.element, nest.size(found.column))
 
     # Under a window, the channels go last, so that the innermost sum runs through adjacent elements.
@@ -108,7 +108,7 @@ def _restate(op: ir.Operation, found: _Contraction, kernels: dict[Kernel, str]) 
 
 def _on_tensors(module: ir.Module, op: ir.Operation, name: str) -> ir.Operation:
     """Moves an op on memrefs to a function of its own, where the memrefs can be taken for tensors."""
-    buffers = [value.type for value in op.operands]
+    buffers = [ir.MemRefType(value.type) for value in op.operands]
     tensors = [ir.RankedTensorType.get(type.shape, type.element_type) for type in buffers]
     views = [
         f"%t{n} = bufferization.to_tensor %m{n} restrict {'writable' * (n == 2)} : {buffers[n]} to {tensors[n]}"
@@ -123,7 +123,9 @@ def _on_tensors(module: ir.Module, op: ir.Operation, name: str) -> ir.Operation:
     )
     *casts, store, _ = children(body(children(module.body)[-1]))
     attributes, where = attributes_of(op), ir.InsertionPoint(store)
-    new = ir.Operation.create(op.name, tensors[2:], [view.result for view in casts], attributes, regions=1, ip=where)
+    new = ir.Operation.create(
+        op.name, tensors[2:], [view.result for view in casts], attributes, regions=1, loc=op.location, ip=where
+    )
     body(op).append_to(new.regions[0])
     store.operands[0] = new.result
     call(op, name, list(op.operands))

@@ -70,7 +70,7 @@ def _view(kernel: Kernel) -> tuple[str, str]:
     """The ops that define `%view` of the left operand, and its type. Strides that overlap make the windows."""
     if not kernel.slides:
         return f"%view = tensor.cast %left : {kernel.left} to {kernel.left}", kernel.left
-    shape = extents(ir.Type.parse(kernel.left))
+    shape = extents(ir.ShapedType(ir.Type.parse(kernel.left)))
     buffer, count = shaped("memref", shape, kernel.element), len(shape)
     lines = [
         f"%buffer = bufferization.to_buffer %left read_only : {kernel.left} to {buffer}",

@@ -8,18 +8,20 @@ import math
 from mlir import ir
 
 from ..core.editing import insert, producer, walk
-from ..core.structured import copy, shaped, structure
+from ..core.indices import numbers
+from ..core.structured import copy, maps_of, structure
 
 
 def _permuted(value: ir.Value, axes: list[int]) -> ir.Type:
-    return ir.Type.parse(shaped("tensor", [value.type.shape[axis] for axis in axes], value.type.element_type))
+    type = ir.ShapedType(value.type)
+    return ir.RankedTensorType.get([type.shape[axis] for axis in axes], type.element_type)
 
 
 def _permute_map(op: ir.Operation, operand: int, axes: list[int]) -> None:
-    maps = list(op.attributes["indexing_maps"])
-    old = maps[operand].value
-    maps[operand] = ir.AffineMapAttr.get(ir.AffineMap.get(old.n_dims, 0, [old.results[axis] for axis in axes]))
-    op.attributes["indexing_maps"] = ir.ArrayAttr.get(maps)
+    maps = maps_of(op)
+    old = maps[operand]
+    maps[operand] = ir.AffineMap.get(old.n_dims, 0, [old.results[axis] for axis in axes])
+    op.attributes["indexing_maps"] = ir.ArrayAttr.get([ir.AffineMapAttr.get(map) for map in maps])
 
 
 def _is_free(value: ir.Value) -> bool:
@@ -28,7 +30,8 @@ def _is_free(value: ir.Value) -> bool:
         op = use.owner.operation
         if op.name == "tensor.pad":
             uniform = not any(list(argument.uses) for argument in op.regions[0].blocks[0].arguments)
-            if not (uniform and len(op.operands) == 1 and op.result.type.has_static_shape and _is_free(op.result)):
+            static = len(op.operands) == 1 and ir.ShapedType(op.result.type).has_static_shape
+            if not (uniform and static and _is_free(op.result)):
                 return False
         elif op.name != "linalg.generic" or use.operand_number >= len(op.operands) - len(op.results):
             return False
@@ -41,7 +44,7 @@ def _permute(value: ir.Value, axes: list[int]) -> None:
         op = use.owner.operation
         if op.name == "tensor.pad":
             for name in ("static_low", "static_high"):
-                amounts = list(op.attributes[name])
+                amounts = numbers(op, name)
                 op.attributes[name] = ir.DenseI64ArrayAttr.get([amounts[axis] for axis in axes])
             _permute(op.result, axes)
         else:

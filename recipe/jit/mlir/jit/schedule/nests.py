@@ -4,9 +4,22 @@ import math
 
 from mlir import ir
 
-from ..core.editing import ancestors, body, call, children, definitions, link, outlined, producer, symbol, users, walk
+from ..core.editing import (
+    ancestors,
+    body,
+    call,
+    children,
+    definitions,
+    insert,
+    link,
+    outlined,
+    producer,
+    symbol,
+    users,
+    walk,
+)
 from ..core.signature import is_row_major
-from ..core.structured import copy, outputs, reductions, structure, traits
+from ..core.structured import copy, maps_of, outputs, reductions, structure, traits
 
 PREFIX = "jit.nest"
 
@@ -18,12 +31,9 @@ def order(module: ir.Module) -> None:
     # Upstream copies a strided memref by calling a function that moves one element at a time.
     for op in walk(module.operation, "memref.copy"):
         source, target = op.operands
-        if (
-            source.type.has_rank
-            and target.type.has_rank
-            and not (is_row_major(source.type) and is_row_major(target.type))
-        ):
-            copy(op, source, target, list(range(source.type.rank)))
+        types = [value.type for value in (source, target) if isinstance(value.type, ir.MemRefType)]
+        if len(types) == 2 and not all(map(is_row_major, types)):
+            copy(op, source, target, list(range(types[0].rank)))
             op.erase()
     for op in walk(module.operation, "linalg.generic"):
         _interchange(op)
@@ -43,7 +53,7 @@ def _interchange(op: ir.Operation) -> None:
     along = bool(loops) and any(loops[-1] in (index or ()) for index in nest.indices[largest][-1:])
     loops = [*loops[:-1], *reduced, loops[-1]] if along else loops + reduced
     if loops != sorted(loops):
-        maps = ([str(result) for result in attribute.value.results] for attribute in op.attributes["indexing_maps"])
+        maps = ([str(result) for result in map.results] for map in maps_of(op))
         text = traits(loops, reduced, *maps).replace('"parallel"', "#linalg.iterator_type<parallel>")
         for named in ir.DictAttr(ir.Attribute.parse(text.replace('"reduction"', "#linalg.iterator_type<reduction>"))):
             op.attributes[named.name] = named.attr
@@ -82,6 +92,19 @@ def _is_alone(value: ir.Value, buffers: list[ir.Value]) -> bool:
     return source is not None and source.name != "memref.get_global" and all(o is not None and o != own for o in others)
 
 
+def _forget_offsets(op: ir.Operation) -> None:
+    """Nests that differ only in where their views start can then share a function."""
+    casts: dict[ir.Value, ir.Value] = {}
+    for position, value in enumerate(list(op.operands)):
+        if not isinstance(type := value.type, ir.MemRefType) or not isinstance(type.layout, ir.StridedLayoutAttr):
+            continue
+        if value not in casts:
+            layout = ir.StridedLayoutAttr.get(ir.ShapedType.get_dynamic_stride_or_offset(), type.layout.strides)
+            anywhere = ir.MemRefType.get(type.shape, type.element_type, layout, type.memory_space)
+            casts[value] = insert(op, "memref.cast", [value], anywhere).result
+        op.operands[position] = casts[value]
+
+
 def outline(module: ir.Module) -> None:
     names: dict[str, str] = {}
     for op in walk(module.operation, "linalg.generic"):
@@ -90,6 +113,7 @@ def outline(module: ir.Module) -> None:
             continue
         if ancestors(op) and "jit.split" not in op.attributes:
             continue
+        _forget_offsets(op)
         scratch, values = outlined(op, "nest")
         function, buffers = children(scratch.body)[0], [v for v in values if isinstance(v.type, _BUFFERS)]
         alone = (value in outputs(op) and _is_alone(value, buffers) for value in values)

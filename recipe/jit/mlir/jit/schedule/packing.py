@@ -6,6 +6,7 @@ from typing import TypeAlias
 from mlir import ir
 
 from ..core.editing import body, children, insert, producer, splice
+from ..core.indices import dynamic_sizes
 from ..core.signature import extents
 from ..core.structured import copy, shaped, structure, traits
 
@@ -19,11 +20,8 @@ class Writer:
         self.op, self.element = op, element
 
     def sizes(self, value: ir.Value) -> list[Size]:
-        def dynamic(axis: int) -> ir.Value:
-            text = f"%axis = arith.constant {axis} : index\n tensor.dim %x, %axis : {value.type}"
-            return splice(self.op, text, x=value)[0]
-
-        return [dynamic(axis) if size is None else size for axis, size in enumerate(extents(value.type))]
+        dynamic = iter(dynamic_sizes(self.op, value))
+        return [next(dynamic) if size is None else size for size in extents(ir.ShapedType(value.type))]
 
     def compute(self, formula: str, n: Size) -> Size:
         """An affine expression of `n`."""
@@ -31,7 +29,7 @@ class Writer:
             return splice(self.op, f"affine.apply affine_map<()[n] -> ({formula})>()[%n]", n=n)[0]
         # The parser folds it.
         folded = ir.Attribute.parse(f"affine_map<() -> ({formula.replace('n', str(n))})>")
-        return int(str(ir.AffineMapAttr(folded).value.results[0]))
+        return ir.AffineConstantExpr(ir.AffineMapAttr(folded).value.results[0]).value
 
     def type(self, sizes: Sequence[Size]) -> str:
         return shaped("tensor", [size if isinstance(size, int) else None for size in sizes], self.element)
@@ -73,10 +71,10 @@ class Writer:
 
     def pad(self, value: ir.Value, axis: int, amount: Size, size: Size) -> ir.Value:
         """With zeros at the end of an axis, which then has `size`."""
-        lists = self._window(value, axis, amount, size)
+        lists, rank = self._window(value, axis, amount, size), ir.ShapedType(value.type).rank
         text = f"""%zero = arith.constant {"0" if self.element == "i32" else "0.0"} : {self.element}
-          tensor.pad %x low{[0] * value.type.rank} high$offsets {{
-          ^bb0({", ".join(f"%i{n}: index" for n in range(value.type.rank))}):
+          tensor.pad %x low{[0] * rank} high$offsets {{
+          ^bb0({", ".join(f"%i{n}: index" for n in range(rank))}):
             tensor.yield %zero : {self.element}
           }} : {value.type} to {self.type(lists["sizes"])}"""
         return self.write(text, lists, x=value)
@@ -140,6 +138,7 @@ def _is_zero(value: ir.Value) -> bool:
         return isinstance(constant, ir.FloatAttr | ir.IntegerAttr) and constant.value == 0
     if op.name != "linalg.generic" or len(op.results) != 1 or len(children(body(op))) != 1:
         return False
-    nest, yielded, arguments = structure(op), children(body(op))[0].operands[0], list(body(op).arguments)
+    nest, yielded = structure(op), children(body(op))[0].operands[0]
+    given: dict[ir.Value, ir.Value] = dict(zip(body(op).arguments, op.operands, strict=True))
     covers = nest is not None and nest.loops(-1) == list(range(nest.count))
-    return covers and _is_zero(op.operands[arguments.index(yielded)] if yielded in arguments else yielded)
+    return covers and _is_zero(given.get(yielded, yielded))

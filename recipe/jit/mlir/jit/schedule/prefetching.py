@@ -27,10 +27,12 @@ def add(function: ir.Operation, kernel: Kernel) -> None:
     for read in walk(function, "vector.transfer_read"):
         if read.operands[0] != right:
             continue
-        (left,) = (op for op in walk(read.parent, "vector.transfer_read") if op.operands[0] != right)
-        if left.operands[0].type.rank != len(kernel.view):
+        # A sum of one term has no loop, so its reads may have been moved apart.
+        step = children(ir.InsertionPoint(read).block)
+        others = [op for op in step if op.name == read.name and op.operands[0] != right]
+        if len(others) != 1 or ir.ShapedType((left := others[0]).operands[0].type).rank != len(kernel.view):
             continue
-        height = math.prod(left.result.type.shape)
+        height = math.prod(ir.ShapedType(left.result.type).shape)
         loops = dict(zip(kernel.view, list(left.operands)[1:], strict=False))
         loops |= dict(zip([*range(kernel.batches), kernel.panel], list(read.operands)[1:], strict=False))
         names = ", ".join(f"d{loop}" for loop in loops)
@@ -43,4 +45,4 @@ def add(function: ir.Operation, kernel: Kernel) -> None:
           %ahead = affine.apply affine_map<({names}) -> ({share} + {depth * width})>({names.replace("d", "%d")})
           memref.prefetch %buffer[{start}{", %zero" * len(kernel.sums)}, %ahead], read, locality<2>, data : {buffer}"""
         values = {f"d{loop}": value for loop, value in loops.items()}
-        splice(children(body(read.parent))[-1], text, right=right, **values)
+        splice(step[-1], text, right=right, **values)

@@ -5,10 +5,10 @@ The pass takes no options, but it leaves alone a producer that has a second use.
 
 from mlir import ir
 
-from ..core.editing import body, children, insert, users, walk
+from ..core.editing import body, children, insert, replace, users, walk
 from ..core.steps import Lowering
 from ..core.structured import is_pure, is_read, maps_of, reductions, structure
-from . import partial_writes
+from . import partial_writes, screens
 
 _USE, _MARK = "bufferization.dealloc_tensor", "jit.apart"  # an op on any tensor that is never taken for dead
 _RESHAPES = ("tensor.expand_shape", "tensor.collapse_shape")
@@ -21,7 +21,9 @@ def fuse(lowering: Lowering) -> None:
     """Fuses generic ops, and then canonicalizes and eliminates common subexpressions."""
     partial_writes.protect(lowering.module)
     keep_apart(lowering.module)
+    hide_signed_constants(lowering.module)
     lowering.passes("Fuse elementwise ops", "linalg-fuse-elementwise-ops")
+    screens.remove(lowering.module, _MARK)
     for op in lowering.find(_USE):
         if _MARK in op.attributes:
             op.erase()
@@ -48,6 +50,15 @@ def keep_apart(module: ir.Module) -> None:
                 _use(value, op)
             elif not _is_stored(value):
                 groups[value] = group
+
+
+def hide_signed_constants(module: ir.Module) -> None:
+    """The pass would make a scalar constant of a splat, and that cannot be of a signed or unsigned type."""
+    for op in walk(module.operation, "arith.constant"):
+        type = op.result.type
+        element = type.element_type if isinstance(type, ir.RankedTensorType) else None
+        if isinstance(element, ir.IntegerType) and not element.is_signless:
+            replace(op, [screens.put(op, _MARK, op.clone(ir.InsertionPoint(op)).result)])
 
 
 def _use(value: ir.Value, after: ir.Operation) -> None:

@@ -5,22 +5,22 @@ That is so beside a diagonal, between strides, and everywhere if a loop that the
 
 from mlir import ir
 
-from ..core.editing import body, children, insert, replace, walk
+from ..core.editing import body, children, walk
 from ..core.structured import Structure, is_read, structure
+from . import screens
 
-_CAST, _MARK = "builtin.unrealized_conversion_cast", "jit.keeps"
+_MARK = "jit.keeps"
 
 
 def protect(module: ir.Module) -> None:
-    """Makes such a body seem to read the old element, through an op that no pass sees into."""
+    """Makes such a body seem to read the old element."""
     for op in walk(module.operation, "linalg.generic"):
         if any(isinstance(v.type, ir.RankedTensorType) and v.type.encoding is not None for v in op.operands):
             continue  # the sparsifier must understand every op in the body
         for result, operand in enumerate(range(len(op.operands) - len(op.results), len(op.operands))):
             if not is_read(op, operand) and (nest := structure(op)) and not _covers(nest, operand):
                 end, old = children(body(op))[-1], body(op).arguments[operand]
-                both = insert(end, _CAST, [end.operands[result], old], old.type, **{_MARK: ir.UnitAttr.get()})
-                end.operands[result] = both.result
+                end.operands[result] = screens.put(end, _MARK, end.operands[result], old)
 
 
 def _covers(nest: Structure, operand: int) -> bool:
@@ -31,6 +31,4 @@ def _covers(nest: Structure, operand: int) -> bool:
 
 def release(module: ir.Module) -> None:
     """Undoes `protect`, once the outputs are buffers."""
-    for op in walk(module.operation, _CAST):
-        if _MARK in op.attributes:
-            replace(op, [op.operands[0]])
+    screens.remove(module, _MARK)

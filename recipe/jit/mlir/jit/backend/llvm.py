@@ -3,6 +3,7 @@
 from mlir.distribution import runtime_libs
 
 from ..core.steps import Lowering
+from ..upstream import choices, transfers
 from . import literals, tasks
 
 # No pass applies these patterns.
@@ -32,9 +33,13 @@ _LLVM = """
 
 
 def to_loops(lowering: Lowering) -> None:
+    choices.number_cases(lowering.module)
     if lowering.find("vector."):
+        choices.fix_rows(lowering.module)
         lowering.transform("Simplify vector ops", _VECTORS)
+        transfers.protect(lowering.module)
     lowering.passes("To loops", _LOOPS)
+    transfers.release(lowering.module)
 
 
 def to_llvm(lowering: Lowering) -> None:

@@ -3,11 +3,11 @@
 from mlir import ir
 
 from .. import schedule
+from ..core.signature import is_row_major
 from ..core.steps import Lowering
-from ..errors import CompileError
-from ..importers import source
-from ..upstream import fusion, partial_writes
-from . import casts
+from ..errors import CompileError, place
+from ..upstream import alias_sets, empty_pads, fusion, ownership, partial_writes, unit_axes, views
+from . import casts, lifetimes, literals, splats
 
 # Upstream's bufferization of this op reads a size that a static result does not have.
 _CONCATENATE = """
@@ -21,28 +21,23 @@ _BUFFERIZE = """
 
 _SPARSIFY = "sparsification-and-bufferization, sparse-storage-specifier-to-llvm, canonicalize"
 
-_DEALLOCATE = "func.func(buffer-loop-hoisting), buffer-deallocation-pipeline, func.func(optimize-allocation-liveness)"
-
 
 def bufferize(lowering: Lowering) -> None:
-    """Frees buffers early where upstream's analysis is sound. The end of the call frees all others."""
+    """Frees buffers early where that is safe. The end of the call frees all others."""
+    lowering.refuse([op for op in lowering.find("memref.alloc") if _has_layout(op)])
     if lowering.find("tensor.concat"):
         lowering.transform("Concatenate by inserting slices", _CONCATENATE)
+    empty_pads.generate(lowering.module)
+    splats.fill(lowering.module)
+    unit_axes.spell_out(lowering.module)
+    alias_sets.limit(lowering.module)
     casts.mark(lowering.module)
     lowering.passes("Bufferize", _BUFFERIZE)
-    partial_writes.release(lowering.module)
-    casts.copy(lowering.module)
+    _repair(lowering)
     lowering.passes("Simplify", "canonicalize, cse, canonicalize")
     lowering.refuse([op for op in lowering.find() if _has_tensors(op)])
     schedule.on_new_buffers(lowering)
-    if lowering.find("async."):
-        return
-    before = source.copy(lowering.module)
-    try:
-        lowering.passes("Free buffers after their last use", _DEALLOCATE)
-    except CompileError:
-        # The source frees buffers itself, or has loops made of branches.
-        lowering.module = before
+    _free(lowering)
 
 
 def sparsify(lowering: Lowering) -> None:
@@ -50,8 +45,34 @@ def sparsify(lowering: Lowering) -> None:
     fusion.fuse(lowering)
     casts.mark(lowering.module)
     lowering.passes("Write the loops over sparse tensors, and bufferize", _SPARSIFY)
-    partial_writes.release(lowering.module)
-    casts.copy(lowering.module)
+    _repair(lowering)
+    _free(lowering)
+
+
+def _repair(lowering: Lowering) -> None:
+    module = lowering.module
+    for op in literals.lacking(module):
+        raise CompileError(f"{place(op.location, lowering.origin)}: the source lacks the data of this dense_resource")
+    partial_writes.release(module)
+    literals.decode(module)
+    casts.copy(module)
+    unit_axes.spell_out(module)
+    views.reshape(module)
+
+
+def _free(lowering: Lowering) -> None:
+    if lowering.find("bufferization.", "memref.realloc"):
+        lowering.passes("Spell out allocations", "convert-bufferization-to-memref, expand-realloc")
+    ownership.lift_branches(lowering)
+    left = lifetimes.free(lowering.module)
+    lowering.record("Free buffers after their last use", f"{lifetimes.__name__}.free")
+    if left:
+        ownership.deallocate(lowering)
+
+
+def _has_layout(op: ir.Operation) -> bool:
+    """Upstream allocates only row-major buffers, and some of its passes report another without failing."""
+    return op.name in ("memref.alloc", "memref.alloca") and not is_row_major(ir.MemRefType(op.result.type))
 
 
 def _has_tensors(op: ir.Operation) -> bool:

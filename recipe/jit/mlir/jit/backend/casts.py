@@ -2,7 +2,8 @@
 
 from mlir import ir
 
-from ..core.editing import insert, replace, splice, walk
+from ..core.editing import insert, replace, walk
+from ..core.indices import dynamic_sizes
 from ..core.signature import is_row_major
 
 _OWN = "jit.own"
@@ -17,15 +18,13 @@ def mark(module: ir.Module) -> None:
 def copy(module: ir.Module) -> None:
     for op in walk(module.operation, "memref.cast"):
         source, type = op.operands[0], op.result.type
-        if _OWN in op.attributes or not (source.type.has_rank and type.has_rank):
+        if _OWN in op.attributes or not (isinstance(source.type, ir.MemRefType) and isinstance(type, ir.MemRefType)):
             continue
         if is_row_major(source.type) or not is_row_major(type):
             continue
         if not any(map(type.is_dynamic_dim, range(1, type.rank))):
             continue  # then the strides are static, and were compared
-        dimension = "%axis = arith.constant {} : index\n memref.dim %x, %axis : {}"
-        axes = filter(type.is_dynamic_dim, range(type.rank))
-        sizes = [splice(op, dimension.format(axis, source.type), x=source)[0] for axis in axes]
+        sizes = dynamic_sizes(op, source)
         dense = insert(op, "memref.alloc", sizes, type, operandSegmentSizes=ir.DenseI32ArrayAttr.get([len(sizes), 0]))
         insert(op, "memref.copy", [source, dense.result])
-        replace(op, dense.results)
+        replace(op, [dense.result])

@@ -111,7 +111,7 @@ llvm.func private @jit.dismissed(%self: i64) -> i1 {
 }
 
 // Only the state's own thread can jump back. Another does what upstream's lowering does.
-llvm.func private @jit.fail(%message: !ptr, %state: !ptr) attributes {no_inline, passthrough = ["cold"]} {
+llvm.func private @jit.fail(%message: !ptr, %state: !ptr) attributes {no_inline} {
   %thread_at = llvm.getelementptr %state[0, 5] : (!ptr) -> !ptr, !state
   %thread = llvm.load %thread_at : !ptr -> i64
   %self = llvm.call @pthread_self() : () -> i64

@@ -94,7 +94,7 @@ llvm.func private @jit.watch(%own: !ptr) attributes {no_inline} {
   llvm.return
 }
 
-llvm.func private @jit.poll(%state: !ptr) attributes {no_inline, passthrough = ["cold"]} {
+llvm.func private @jit.poll(%state: !ptr) attributes {no_inline} {
   %zero = llvm.mlir.constant(0) : i64
   %work_at = llvm.getelementptr %state[0, 8] : (!ptr) -> !ptr, !state
   llvm.store %zero, %work_at : i64, !ptr

@@ -65,7 +65,7 @@ llvm.func private @jit.fits(%top: i64, %count: i64, %size: i64, %floor: i64) -> 
 }
 
 llvm.func private @jit.deepen(%top: i64, %count: i64, %size: i64, %state: !ptr)
-    attributes {no_inline, passthrough = ["cold"]} {
+    attributes {no_inline} {
   %floor = llvm.call @jit.floor() : () -> i64
   %fits = llvm.call @jit.fits(%top, %count, %size, %floor) : (i64, i64, i64, i64) -> i1
   llvm.cond_br %fits, ^keep, ^fail

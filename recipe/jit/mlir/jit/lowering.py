@@ -6,7 +6,7 @@ from .core.editing import symbol
 from .core.signature import public_functions
 from .core.steps import Lowering
 from .errors import CompileError
-from .frontend import checks, preparing
+from .frontend import arithmetic, checks, preparing
 
 _CHECKS = "lower-affine, convert-scf-to-cf, convert-vector-to-llvm, convert-to-llvm, reconcile-unrealized-casts"
 
@@ -14,6 +14,7 @@ _CHECKS = "lower-affine, convert-scf-to-cf, convert-vector-to-llvm, convert-to-l
 def lower(lowering: Lowering, threads: int) -> list[str]:
     """Gives the new symbols of the public functions, in order."""
     symbols = frontend.to_linalg(lowering, parallel=threads > 1)
+    arithmetic.widen_long_sums(lowering)
     if lowering.find("async."):
         threads = 1  # a task that waited for more tasks could starve the pool
     if any(map(buffers.is_sparse, lowering.find())):

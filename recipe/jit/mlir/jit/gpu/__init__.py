@@ -12,7 +12,7 @@ from ..backend import buffers, llvm
 from ..calling import callbacks
 from ..core.steps import Lowering
 from ..errors import CompileError
-from ..upstream import fusion
+from ..upstream import fusion, math_ops
 from . import host, kernels, mapping, ptx, spirv
 from .launcher import Launcher
 
@@ -39,5 +39,6 @@ def lower(state: Lowering, target: Literal["cuda", "vulkan"]) -> list[str]:
     launcher = Launcher(target, library, list(zip(found, programs, strict=True)))
     state.callbacks[host.LAUNCHER] = callbacks.wrap(launcher.launch)
     llvm.to_loops(state)
+    math_ops.use_libm(state.module)
     llvm.to_llvm(state)
     return symbols

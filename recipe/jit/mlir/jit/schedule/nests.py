@@ -65,7 +65,7 @@ def _reassociate(op: ir.Operation) -> None:
     for argument, value in zip(list(body(op).arguments)[-len(yielded) :], yielded, strict=False):
         step = producer(value)
         if step is not None and step.name in ("arith.addf", "arith.mulf") and users(argument) == [step]:
-            step.attributes["fastmath"] = ir.Attribute.parse("#arith.fastmath<reassoc, nsz>")
+            step.attributes["fastmath"] = ir.Attribute.parse("#arith.fastmath<reassoc>")
 
 
 def _allocation(value: ir.Value) -> ir.Value | None:

@@ -11,7 +11,7 @@ from typing import Literal
 from mlir import ir
 
 from . import lowering
-from .backend import entries, names
+from .backend import entries
 from .calling import host
 from .calling.function import Function
 from .calling.program import Program
@@ -20,6 +20,7 @@ from .core.steps import Lowering, Step
 from .errors import CompileError, ExecutionError, explain
 from .importers import limits
 from .importers.source import Source, read
+from .upstream import declarations
 
 __all__ = ["CompileError", "ExecutionError", "Function", "Program", "Step", "compile"]
 
@@ -52,7 +53,7 @@ def compile(
             signatures = [signature.read(function) for function in signature.public_functions(state.module)]
             if not signatures:
                 raise CompileError(f"{state.origin}: there is no public func.func with a body in the top-level module")
-            names.set_apart(state.module)
+            declarations.set_apart(state.module)
             if target != "cpu":
                 from . import gpu
 

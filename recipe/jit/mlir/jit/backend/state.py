@@ -6,7 +6,8 @@ from mlir import ir
 
 from ..core.editing import body, callee, children, definitions, insert, producer, replace, symbol, users, walk
 from ..frontend.preparing import CLOSED
-from . import graphs, names, polling, stack, tasks, wrappers
+from ..upstream import declarations
+from . import graphs, polling, stack, tasks, wrappers
 from .building import address, call, first, pointer, referent
 
 _RENAMED = {
@@ -111,7 +112,7 @@ def _accompany(op: ir.Operation, name: str, state: ir.Value, callbacks: Collecti
     def is_address(values: list[ir.Value]) -> bool:
         return bool(values) and str(values[0].type) in ("!llvm.ptr", "i64")
 
-    own = names.declared(name)
+    own = declarations.declared(name)
     if name in _WAITS:
         call(op, "jit.expect", [address(op, f"{name}AndExecute"), op.operands[0], state])
     elif name in callbacks:

@@ -8,6 +8,7 @@ being interrupted.
 from mlir import ir
 
 from ..core.editing import body, call, children, insert, link, outlined, replace, walk
+from ..upstream import task_loops
 
 PART = "jit.part"
 """How the name of such a function starts."""
@@ -50,3 +51,4 @@ def guard(module: ir.Module) -> None:
                 _ask(children(body(loop))[0])
     if tasks:
         link(module, f"func.func private @{HEALTHY}() -> i1")
+        task_loops.to_while(module)

@@ -2,6 +2,7 @@
 
 import ctypes
 import os
+import threading
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -26,10 +27,16 @@ class _Code:
             self.engine.raw_register_runtime(name, ctypes.cast(callback, ctypes.c_void_p))
         entries.attach(self.engine, host.ADDRESS)
 
+
+class _GatedCode(_Code):
+    """Unloading releases the GIL inside C++, so a thread that does it must not meet a fork or the exit either.
+
+    The main thread's programs do without this, as a Ctrl-C that struck a finaliser would be ignored.
+    """
+
     def __del__(
         self, visit: Any = gate.visit, leak: Any = ctypes.pythonapi.Py_IncRef, box: Any = ctypes.py_object
     ) -> None:
-        """Unloading releases the GIL inside C++, so it too must not meet a fork or the exit."""
         try:
             with visit():
                 vars(self).pop("engine", None)
@@ -43,7 +50,7 @@ class Program:
     def __init__(self, lowering: Lowering, signatures: list[Signature]) -> None:
         self._lowering = lowering
         self._functions: dict[str, Function] = {}
-        code = _Code(lowering)
+        code = (_Code if threading.current_thread() is threading.main_thread() else _GatedCode)(lowering)
         for number, signature in enumerate(signatures):
             address = 0 if signature.unsupported else entries.address(code.engine, number)
             self._functions[signature.name] = Function(signature, address, code)

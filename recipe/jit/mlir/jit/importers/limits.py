@@ -17,8 +17,8 @@ DEPTH = 500
 """Of brackets in the text, and of regions."""
 CONSTANT_BYTES = 16 * GIB
 """Of all constants and globals together."""
-SPLAT_BYTES = GIB // 4
-"""Of a global that repeats one value other than zero. LLVM needs 8 bytes and more for each element of one."""
+SPLAT_ELEMENTS = 1 << 26
+"""Of a global that repeats one value other than zero. LLVM spends time and memory on each."""
 STACK_BYTES = GIB // 16
 BUFFER_BYTES = 1 << 62
 VECTOR_ELEMENTS = 1 << 16
@@ -27,6 +27,7 @@ INTEGER_BITS = 1 << 12
 
 _GLOBALS = {"memref.global": "type", "ml_program.global": "type", "llvm.mlir.global": "global_type"}
 _COPIES = 2  # of a global, while LLVM writes an object and loads it
+_SPLAT_COST = 40  # the most bytes that LLVM needs for each element of a splat
 _TOKEN = r'["(\[{})\]]|//|->|<=?|>|-(?:\s*-){100}'
 
 
@@ -159,28 +160,26 @@ def _stored(op: ir.Operation) -> tuple[int, ir.Attribute | None]:
     return (sum(map(size_of, op.results.types)) if dense and not getattr(value, "is_splat", False) else 0), None
 
 
-def _repeats_nonzero(value: ir.Attribute | None) -> bool:
+def _repeats(value: ir.Attribute | None) -> int:
+    """The elements of a splat that is not of zeros."""
     if not isinstance(value, ir.DenseElementsAttr) or not value.is_splat:
-        return False
+        return 0
     element = value.get_splat_value()
-    return not isinstance(element, ir.IntegerAttr | ir.FloatAttr | ir.BoolAttr) or repr(element.value) not in (
-        "0",
-        "0.0",
-        "False",
-    )
+    number = repr(element.value) if isinstance(element, ir.IntegerAttr | ir.FloatAttr | ir.BoolAttr) else ""
+    return 0 if number in ("0", "0.0", "False") else len(value)
 
 
 def check_globals(module: ir.Module, origin: str) -> None:
-    total = 0
+    total = most = 0
     for op in walk(module.operation, *_GLOBALS, "arith.constant", "tosa.const"):
         if op.name in _GLOBALS or op.name.endswith(("constant", "const")):
             size, value = _stored(op)
             if (total := total + size) > CONSTANT_BYTES:
                 limit = f"the limit is {_amount(CONSTANT_BYTES)}"
                 raise _too_large(op, origin, f"with it, constants and globals take {_amount(total)}, and {limit}")
-            if size > SPLAT_BYTES and _repeats_nonzero(value):
-                raise _too_large(op, origin, f"a splat of {_amount(size)}, and the limit is {_amount(SPLAT_BYTES)}")
+            if (most := max(most, _repeats(value))) > SPLAT_ELEMENTS:
+                raise _too_large(op, origin, f"a splat of {most:,} elements, and the limit is {SPLAT_ELEMENTS:,}")
     try:
-        mmap.mmap(-1, _COPIES * total + 1, mmap.MAP_PRIVATE).close()
+        mmap.mmap(-1, _COPIES * total + _SPLAT_COST * most + 1, mmap.MAP_PRIVATE).close()
     except OSError:
         raise MemoryError(f"{origin}: out of memory for {_amount(total)} of constants and globals") from None

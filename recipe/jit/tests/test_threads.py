@@ -61,20 +61,18 @@ def stacks():
       }
       return %r : f64
     }
-    func.func @wide(%n: index) -> memref<?xi8> {
-      %room = memref.alloca(%n) : memref<?xi8>
-      %one = arith.constant 1 : i8
-      linalg.fill ins(%one : i8) outs(%room : memref<?xi8>)
-      %copy = memref.alloc(%n) : memref<?xi8>
-      memref.copy %room, %copy : memref<?xi8> to memref<?xi8>
-      return %copy : memref<?xi8>
+    func.func @wide(%n: i64) -> i64 {
+      %room = llvm.alloca %n x i64 : (i64) -> !llvm.ptr
+      llvm.store volatile %n, %room : i64, !llvm.ptr
+      %r = llvm.load volatile %room : !llvm.ptr -> i64
+      return %r : i64
     }
-    func.func @fixed(%i: index) -> i8 {
-      %room = memref.alloca() : memref<60000000xi8>
-      %one = arith.constant 1 : i8
-      linalg.fill ins(%one : i8) outs(%room : memref<60000000xi8>)
-      %r = memref.load %room[%i] : memref<60000000xi8>
-      return %r : i8
+    func.func @fixed(%n: i64) -> i64 {
+      %one = arith.constant 1 : i64
+      %room = llvm.alloca %one x !llvm.array<1000 x array<100 x i64>> : (i64) -> !llvm.ptr
+      llvm.store volatile %n, %room : i64, !llvm.ptr
+      %r = llvm.load volatile %room : !llvm.ptr -> i64
+      return %r : i64
     }""")
 
 
@@ -85,12 +83,15 @@ def test_the_stack_cannot_overflow(stacks, stack):
         assert stacks.deep(2000) == 2001000
         with pytest.raises(jit.ExecutionError, match="recursion is too deep"):
             stacks.deep(1 << 40)
-        assert stacks.wide(100_000).sum() == 100_000
-        with pytest.raises(MemoryError):
-            stacks.wide(1 << 50)
+        assert stacks.wide(10_000) == 10_000
+        for count in (1 << 50, 1 << 61, -1):
+            with pytest.raises(MemoryError, match="stack"):
+                stacks.wide(count)
         if stack:
             with pytest.raises(MemoryError, match="stack"):
                 stacks.fixed(5)
+        else:
+            assert stacks.fixed(5) == 5
 
     if stack is None:
         return work()

@@ -335,6 +335,20 @@ CASES = {
           vector.store %v, %w[%c0] : !m, !v {SUM}""",
         *[(X[1:], 50), (X[2:], 54)],
     ],
+    "memref.view of vectors": [
+        f"""(%at: index) -> i32 {{ %bytes = memref.alloc() : memref<64xi8>
+          %w = memref.view %bytes[%at][] : memref<64xi8> to memref<2x!v>
+          memref.store %zs, %w[%c1] : memref<2x!v>  %v = memref.load %w[%c1] : memref<2x!v> {SUM}""",
+        *[(32, 0), (4, Fault(jit.ExecutionError, "vectors are not aligned in"))],
+    ],
+    "memref.load from either array": [
+        "(%x: !m, %y: !m, %first: i1) -> i32 { %w = arith.select %first, %x, %y : !m  %r = memref.load %w[%c1] : !m",
+        *[(X, X[:1], True, 11), (X, X[:1], False, INDEX)],
+    ],
+    "tensor.extract from either array": [
+        "(%x: !t, %y: !t, %first: i1) -> i32 { %w = arith.select %first, %x, %y : !t  %r = tensor.extract %w[%c1] : !t",
+        *[(X, X[:1], True, 11), (X, X[:1], False, INDEX)],
+    ],
     "vector.load": [
         f"(%x: !g, %i: index, %j: index) -> i32 {{ %v = vector.load %x[%i, %j] : !g, !v {SUM}",
         *[(GRID, 2, 0, 38), (GRID, 2, 1, INDEX), (GRID, 3, 0, INDEX), (GRID, 0, MOST, INDEX)],
@@ -488,3 +502,15 @@ def test_a_message_names_the_op_before_its_lowering():
     for a, b in ((1, 0), (-(2**31), -1)):
         with pytest.raises(jit.ExecutionError, match=r"'tosa\.intdiv' at <source>:\d+:\d+"):
             f(ints(1, a), ints(1, b))
+
+
+def test_tosa_with_a_pipeline_of_ones_own():
+    pipeline = f"builtin.module(func.func(tosa-to-linalg, tosa-to-arith), {PIPELINE})"
+    f = function(
+        "%r = tosa.intdiv %a, %b : (!a, !b) -> !r", ["tensor<?xi32>"] * 2, ["tensor<?xi32>"], pipeline=pipeline
+    )
+    assert f(ints(7, 8), ints(2)).tolist() == [3, 4]
+    with pytest.raises(jit.ExecutionError, match=r"division by zero in 'tosa\.intdiv'"):
+        f(X, X * 0)
+    with pytest.raises(ValueError, match="sizes do not fit"):
+        f(X, X[:3])

@@ -212,3 +212,15 @@ def test_sizes_that_are_known_equal_are_compared_once():
     source = f"!t = tensor<?x?xf32> func.func @f(%v0: !t, %b: !t) -> !t {{ {steps} return %v20 : !t }}"
     assert assertions(source) == [[], []]
     same(jit.compile(source).f(sample("f32", 2, 3), sample("f32", 2, 3)), 21 * sample("f32", 2, 3))
+
+
+@pytest.mark.slow
+def test_calls_that_would_grow_without_end_if_inlined():
+    step = """func.func private @g{0}(%n: i32, %deep: i1) -> i32 {{ %r = scf.if %deep -> i32 {{
+      %a = func.call @g{1}(%n, %deep) : (i32, i1) -> i32  %b = func.call @g{1}(%a, %deep) : (i32, i1) -> i32
+      scf.yield %b : i32 }} else {{ scf.yield %n : i32 }}  return %r : i32 }}\n"""
+    last = "func.func private @g20(%n: i32, %deep: i1) -> i32 { %one = arith.constant 1 : i32\n"
+    last += "%r = arith.addi %n, %one : i32  return %r : i32 }"
+    top = "".join(step.format(n, n + 1) for n in range(20)) + last
+    f = function("%r = func.call @g0(%a, %b) : (i32, i1) -> i32", ["i32", "i1"], ["i32"], top)
+    assert (f(0, True), f(0, False)) == (1 << 20, 0)

@@ -1,5 +1,7 @@
 """The order of the stages for the CPU. Nothing here knows how the result is called."""
 
+import re
+
 from . import frontend, schedule
 from .backend import buffers, llvm
 from .core.editing import symbol
@@ -29,17 +31,36 @@ def lower(lowering: Lowering, threads: int) -> list[str]:
     return symbols
 
 
+def _split(pipeline: str) -> list[str]:
+    """Into the passes that run on the whole module."""
+    text = pipeline.strip()
+    if text.startswith(("builtin.module(", "any(")) and text.endswith(")"):
+        text = text.partition("(")[2][:-1]
+    passes, depth = [""], 0
+    for token in re.findall(r"""'[^']*'|"[^"]*"|.""", text, re.DOTALL):
+        depth += (token in "({[") - (token in ")}]")
+        if token == "," and not depth:
+            passes.append("")
+        else:
+            passes[-1] += token
+    return passes
+
+
 def lower_with(lowering: Lowering, pipeline: str) -> list[str]:
     """As `lower`, with the user's passes."""
     names = [symbol(function) for function in public_functions(lowering.module)]
-    theirs = {op.name for op in lowering.find()}
+    written = checks.names(lowering.module)
     lowering.rewrite("Keep tensor arguments from being written", preparing.protect_arguments)
-    lowering.rewrite("Check indices, sizes and divisors", checks.add, lowering.origin, {}, False)
+    # There are no rules for TOSA's ops, so the checks wait for what those become.
+    passes = _split(pipeline)
+    cut = max((n + 1 for n, text in enumerate(passes) if "tosa-to-" in text), default=0)
+    if cut:
+        lowering.passes("Your pipeline, while it lowers TOSA", ", ".join(passes[:cut]))
+    theirs = {op.name for op in lowering.find()}
+    lowering.rewrite("Check indices, sizes and divisors", checks.add, lowering.origin, written, False)
     frontend.secure(lowering, parallel=True)
     ours = {op.name for op in lowering.find()} - theirs
-    text = pipeline.strip()
-    anchored = text.startswith(("builtin.module(", "any(")) and text.endswith(")")
-    lowering.passes("Your pipeline", text.partition("(")[2][:-1] if anchored else text)
+    lowering.passes("Your pipeline", ", ".join(passes[cut:]))
     preparing.drop_scripts(lowering.module)
     if any(op.name in ours or op.name == "cf.assert" for op in lowering.find()):
         lowering.passes("Lower the checks", _CHECKS)

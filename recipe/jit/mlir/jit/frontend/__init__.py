@@ -18,6 +18,7 @@ def to_linalg(lowering: Lowering, parallel: bool = False) -> list[str]:
     preparing.rename_functions(lowering.module)
     symbols = [symbol(function) for function in public_functions(lowering.module)]
     lowering.rewrite("Keep tensor arguments from being written", preparing.protect_arguments)
+    preparing.limit_inlining(lowering.module)
     # Nothing may be canonicalized before the checks are in: it takes for granted that sizes agree.
     lowering.passes("Inline", "inline{default-pipeline=}, symbol-dce")
     names = checks.names(lowering.module)

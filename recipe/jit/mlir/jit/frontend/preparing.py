@@ -2,11 +2,13 @@
 
 from mlir import ir
 
-from ..core.editing import attributes_of, body, children, definitions, identifier, splice, symbol, walk
+from ..core.editing import attributes_of, body, callee, children, definitions, identifier, splice, symbol, walk
 from ..core.signature import public_functions
 
 CLOSED = "jit.closed"
 """An attribute of a module whose function values never reach foreign code."""
+
+_MOST_INLINED = 1000  # ops of a function that is called, unless the whole source has more
 
 
 def drop_scripts(module: ir.Module) -> None:
@@ -61,6 +63,27 @@ def rename_globals(module: ir.Module) -> None:
         if op.name == "ml_program.global" or (op.name == "memref.global" and "initial_value" in op.attributes)
     ]
     _rename(module, defined, "g")
+
+
+def limit_inlining(module: ir.Module) -> None:
+    """Functions that each call the next one twice would grow to any size. Some of them stay functions."""
+    functions = {symbol(op): op for op in definitions(module, "func.func")}
+    if len(functions) < 3:
+        return
+    ops = {name: walk(function) for name, function in functions.items()}
+    calls = {name: [callee(op) for op in inner if op.name == "func.call"] for name, inner in ops.items()}
+    most = max(_MOST_INLINED, sum(map(len, ops.values())))
+    grown: dict[str, int] = {}
+    pending = [(name, False) for name in functions]
+    while pending:
+        name, ready = pending.pop()
+        if ready:
+            grown[name] = len(ops[name]) + sum(grown.get(other, 0) for other in calls[name])
+            if grown[name] > most and any(name in others for others in calls.values()):
+                functions[name].attributes["no_inline"], grown[name] = ir.UnitAttr.get(), 0
+        elif name in functions and name not in grown:
+            grown[name] = 0
+            pending += [(name, True), *((other, False) for other in calls[name])]
 
 
 def mark_closed(module: ir.Module) -> None:

@@ -51,11 +51,14 @@ def _functions(module: ir.Module, origin: str, written: Names) -> Iterator[Check
             )
 
 
-def add(module: ir.Module, origin: str, written: Names, tidy: bool = True) -> None:
-    """With `tidy`, a size that equals an earlier one is replaced by it, so affine ops must be lowered next."""
+def add(module: ir.Module, origin: str, written: Names, builtin: bool = True) -> None:
+    """`builtin` says that our own passes follow, the first of which lowers affine ops.
+
+    Only then are a GPU's kernels checked, and is a size that equals an earlier one replaced by it.
+    """
     for check in _functions(module, origin, written):
         promises.withdraw(check.op)
-        rules.apply(check, tidy)
+        rules.apply(check, builtin)
 
 
 def add_to_compounds(module: ir.Module, origin: str) -> None:

@@ -1,10 +1,10 @@
-"""Whether a loop's stores can change what its checks read, which matters if the checks are to run before it."""
+"""Whether a loop may see other values than its checks do, if those run before it."""
 
 from mlir import ir
 
 from ...core.editing import body
 from . import divisions, views
-from .reading import blocks, is_buffer, last, operands, owner, parent, width
+from .reading import blocks, element, is_buffer, last, operands, owner, parent, width
 from .writing import Writer
 
 LOADS = ("memref.load", "vector.load", "vector.transfer_read", "vector.maskedload", "vector.gather", "affine.load")
@@ -35,7 +35,7 @@ def _shares(a: ir.Value, b: ir.Value) -> bool | None:
 def exposed(
     root: ir.Operation, ops: list[ir.Operation], needed: set[ir.Operation], arguments: set[int]
 ) -> list[tuple[ir.Operation, list[int]]] | None:
-    """The ops in `root`, and their operands, that must be made harmless in case the caller's arrays overlap.
+    """The ops in `root`, and their operands, that must be made harmless in case it does.
 
     The checks read through the `needed` ops and the `arguments` of a linalg body. None if they must stay in `root`.
     """
@@ -48,6 +48,9 @@ def exposed(
         if True in answers:
             return None
         unstable.update([value] * (None in answers))
+    # Two copies of a computation on floats may round differently, above all if one of them runs on a GPU.
+    floats = (op for op in needed if op.name.startswith(SCALAR) and op.name != "arith.constant")
+    unstable.update(value for op in floats for value in op.results if isinstance(element(value.type), ir.FloatType))
     found = []
     for op in ops if unstable else ():
         positions = [position for position, value in enumerate(operands(op)) if value in unstable]

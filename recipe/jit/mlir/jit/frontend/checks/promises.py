@@ -15,7 +15,9 @@ _SEQUENTIAL = ("scf.for", "scf.while", "scf.if", "scf.execute_region", "scf.inde
 
 def withdraw(function: ir.Operation) -> None:
     room = _MOST_STACK
-    for op in walk(function, "memref.alloca", "memref.assume_alignment"):
+    for op in walk(function, "memref.", "vector."):
+        if "alignment" in op.attributes and not op.name.startswith("memref.alloc"):
+            del op.attributes["alignment"]
         if op.name == "memref.assume_alignment":
             replace(op, operands(op))
         elif op.name == "memref.alloca" and not _is_in_kernel(op):

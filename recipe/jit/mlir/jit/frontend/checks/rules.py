@@ -65,6 +65,7 @@ RULES: dict[str, Rule] = {
     **_named("vector", "transfer_read transfer_write", vectors.transfer),
     **_named("vector", "gather scatter", vectors.scattered),
     **_named("vector", "extract insert extractelement insertelement", indices.lane),
+    "vector.type_cast": views.alignment,
     "vector.create_mask": vectors.mask,
 }
 
@@ -76,19 +77,21 @@ _LOOPS: dict[str, Callable[[Checker, ir.Operation, Frame], None]] = {
 }
 
 
-def apply(check: Checker, tidy: bool) -> None:
-    """To the function that `check` is at. With `tidy`, a size that equals an earlier one is replaced by it."""
+def apply(check: Checker, builtin: bool) -> None:
+    """To the function that `check` is at. `builtin` is as in `add`."""
     function = check.op
+    if check.in_kernel and not builtin:
+        return
     ops = children(body(function))
     for argument in body(function).arguments if check.blame is not None else ():
         if is_ranked(argument):
             check.possible(check.shape(argument))
-    _Walk(check, tidy).region(function.regions[0], ops)
+    _Walk(check, builtin).region(function.regions[0], ops)
 
 
 class _Walk:
-    def __init__(self, check: Checker, tidy: bool) -> None:
-        self.check, self.tidy = check, tidy and not check.in_kernel
+    def __init__(self, check: Checker, builtin: bool) -> None:
+        self.check, self.builtin = check, builtin
         self.rules = KERNEL_RULES if check.in_kernel else RULES
 
     def region(self, region: ir.Region, first: list[ir.Operation] | None = None) -> None:
@@ -114,7 +117,7 @@ class _Walk:
                 self.regions(op)
             for array in dynamic:
                 shapes.infer(check, op, array)
-            if self.tidy and name in ("tensor.dim", "memref.dim"):
+            if self.builtin and not check.in_kernel and name in ("tensor.dim", "memref.dim"):
                 # Upstream would trace each size back through all the ops before it.
                 first = check.facts.holder(check.terms([op.result])[0], op.result)
                 if first != op.result:
@@ -123,7 +126,7 @@ class _Walk:
     def regions(self, op: ir.Operation) -> None:
         check = self.check
         if op.name == "gpu.launch":
-            apply(Checker(op, check.describe), tidy=False)
+            apply(Checker(op, check.describe), self.builtin)
             return
         if op.name in WRAPPERS:
             self.region(op.regions[0])

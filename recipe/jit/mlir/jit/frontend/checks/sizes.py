@@ -76,7 +76,9 @@ def copy(check: Checker, op: ir.Operation) -> None:
 
 
 def elementwise(check: Checker, op: ir.Operation) -> None:
-    first, *others = [value for value in operands(op) if is_ranked(value)] or [op.results[0]]
+    if not operands(op) or not is_ranked(op.operands[0]):
+        return  # such as a choice between two whole arrays
+    first, *others = filter(is_ranked, operands(op))
     for other in others:
         agree(check, check.shape(first), check.shape(other))
     for result in op.results:

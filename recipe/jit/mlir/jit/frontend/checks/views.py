@@ -6,9 +6,10 @@ from mlir import ir
 
 from ...core.editing import insert, producer
 from ...core.signature import is_row_major
+from ...targets import registers
 from . import shapes, sizes
 from .checker import SIZES, Checker
-from .reading import byte_size, element, groups, is_ranked, static_shape, window
+from .reading import byte_size, element, groups, integer, is_ranked, operands, static_shape, window
 from .terms import Term, elements, greatest, least, total
 
 VIEWS = tuple(
@@ -112,3 +113,18 @@ def view(check: Checker, op: ir.Operation) -> None:
     (shift,), (whole,) = check.terms([op.operands[1]]), check.shape(op.operands[0])
     length = elements(*shapes.allocated(check, op)) * byte_size(element(op.result.type))
     check.require(SIZES, [shift, whole - shift - length], unless=[-length])
+    alignment(check, op)
+
+
+def alignment(check: Checker, op: ir.Operation) -> None:
+    """An element that is a vector is moved by instructions that trap unless it is aligned."""
+    type, writer = element(op.result.type), check.writer()
+    if not isinstance(type, ir.VectorType) or not type.rank:
+        return
+    source, row = op.operands[0], byte_size(ir.VectorType.get(type.shape[-1:], type.element_type))
+    if (allocation := producer(source)) is not None and allocation.name.startswith("memref.alloc"):
+        old = integer(allocation, "alignment") if "alignment" in allocation.attributes else 1
+        allocation.attributes["alignment"] = ir.IntegerAttr.get(ir.IntegerType.get_signless(64), max(old, row))
+    start = writer.op("memref.extract_aligned_pointer_as_index", [source], ir.IndexType.get())
+    rest = writer.arith("andi", writer.arith("addi", start, *operands(op)[1:2]), min(row, registers().bits // 8) - 1)
+    writer.insist(writer.compare(rest, "eq", 0), check.message("vectors are not aligned in "))

@@ -9,12 +9,17 @@ from collections.abc import Iterable
 from mlir import ir
 
 from ...core.editing import body, captures, children, clone, producer, replace, users, walk
-from . import aliasing, divisions, loops, maps, views
+from . import aliasing, divisions, loops, maps, shapes, views
 from .aliasing import LOADS, SCALAR, STORES, written
 from .reading import Mixed, blocks, indexing_maps, integer, is_ranked, last, operands, owner, parent
 from .writing import Writer
 
 PARALLEL = ("scf.parallel", "scf.forall")
+
+Models = dict[ir.Value, ir.Value]
+"""For an array, the earliest one that is known to have its sizes."""
+
+_ROLLED = "#llvm.loop_annotation<interleave = <count = 1 : i32>, unroll = <disable = true>>"  # to save LLVM's time
 
 _PURE = (*SCALAR, "tensor.", "scf.", "affine.", "linalg.", "vector.", "ub.", "cf.assert", *LOADS, *views.VIEWS)
 _UNKNOWN = ("vector.print", "vector.scatter", "vector.compressstore", "affine.vector_")
@@ -31,10 +36,11 @@ def lift(module: ir.Module, parallel: bool) -> None:
             roots.pop(root, None)  # so that it comes after all that it contains
             roots[root] = None
     constants = _constants(module) if roots else set()
+    models: Models = {}
     for root in roots:
         # What depends only on constants runs once, before the call, and takes its assertions along.
         if not (len(root.results) and root.results[0] in constants):
-            _lift(root)
+            _lift(root, models)
 
 
 def _constants(module: ir.Module) -> set[ir.Value]:
@@ -79,7 +85,7 @@ class _Slice:
         return any(op.name in divisions.ALL or not op.name.startswith((*SCALAR, "cf.assert")) for op in self.ops)
 
 
-def _lift(root: ir.Operation) -> None:
+def _lift(root: ir.Operation, models: Models) -> None:
     ops = walk(root)[1:]
     assertions, inside = [op for op in ops if op.name == "cf.assert"], set(ops)
     if not assertions or not all(op.name.startswith((*_PURE, *STORES)) for op in ops):
@@ -99,7 +105,7 @@ def _lift(root: ir.Operation) -> None:
         part = whole if whole.may_trap else _Slice(root, inside, [assertion])
         sets.setdefault(_loops(root, part), []).append(assertion)
     for used, members in sets.items():
-        _rehearse(root, _Slice(root, inside, members), used)
+        _rehearse(root, _Slice(root, inside, members), used, models)
     for op, positions in exposed:
         aliasing.disarm(op, positions)
     for op in reversed(ops):
@@ -123,11 +129,20 @@ def _loops(root: ir.Operation, part: _Slice) -> frozenset[int]:
     )
 
 
-def _ranges(root: ir.Operation, writer: Writer) -> list[tuple[Mixed, Mixed, Mixed]]:
+def _model(array: ir.Value, models: Models) -> ir.Value:
+    """Upstream would trace a size back through the same ops again for each loop."""
+    path = [array]
+    while path[-1] not in models and (source := shapes.destination(path[-1])) is not None:
+        path.append(source)
+    models.update(dict.fromkeys(path, models.get(path[-1], path[-1])))
+    return models[array]
+
+
+def _ranges(root: ir.Operation, writer: Writer, models: Models) -> list[tuple[Mixed, Mixed, Mixed]]:
     if root.name in PARALLEL:
         return loops.bounds(root)
     axes = {
-        node.number: (operand, axis)
+        node.number: (_model(operand, models), axis)
         for operand, map in zip(operands(root), indexing_maps(root), strict=True)
         for axis, node in enumerate(maps.results(map))
         if node.kind == "operand"
@@ -135,15 +150,16 @@ def _ranges(root: ir.Operation, writer: Writer) -> list[tuple[Mixed, Mixed, Mixe
     return [(0, writer.size(*axes[loop]), 1) for loop in range(len(axes))]
 
 
-def _rehearse(root: ir.Operation, part: _Slice, used: frozenset[int]) -> None:
+def _rehearse(root: ir.Operation, part: _Slice, used: frozenset[int], models: Models) -> None:
     """Where nothing can trap, the loops collect flags, which lets LLVM vectorise them."""
     writer, steps = Writer(root), [op for op in children(body(root)) if op in part.ops]
     deferred = [] if part.may_trap else [op for op in steps if op.name == "cf.assert"]
     flags = [writer.constant(1, ir.IntegerType.get_signless(1)) for _ in deferred]
     at, results = list[ir.Value](), None
-    for number, (start, stop, step) in enumerate(_ranges(root, writer)):
+    for number, (start, stop, step) in enumerate(_ranges(root, writer, models)):
         once = writer.arith("minsi", writer.value(stop), writer.arith("addi", writer.value(start), 1))
         end, loop = writer.before, writer.loop(start, stop if number in used else once, step, flags)
+        loop.attributes["loop_annotation"] = ir.Attribute.parse(_ROLLED)
         for position, result in enumerate(loop.results if at else ()):
             end.operands[position] = result
         results = list(loop.results) if results is None else results

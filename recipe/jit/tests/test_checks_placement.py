@@ -142,6 +142,41 @@ def test_random_loops_fail_exactly_where_python_does(seed):
                 assert program[f"f{number}"](x, p, q) == right, (nest.text, len(x), p, q)
 
 
+def expression(choose, depth):
+    """As affine text, and as Python."""
+    if not depth:
+        return (choose.choice(["i", "j", "i", "j", "1", "5"]),) * 2
+    (a, x), (b, y), n = expression(choose, depth - 1), expression(choose, depth - 1), choose.randrange(2, 5)
+    forms = [(f"{a} {sign} {b}", f"{x} {sign} {y}") for sign in "++-"] + [(f"{a} * {n}", f"{x} * {n}")]
+    forms += [
+        (f"{a} floordiv {n}", f"{x} // {n}"),
+        (f"{a} ceildiv {n}", f"-(-{x} // {n})"),
+        (f"{a} mod {n}", f"{x} % {n}"),
+    ]
+    return tuple(f"({form})" for form in choose.choice(forms))
+
+
+@pytest.mark.parametrize("seed", seeds(1, 10))
+def test_random_indexing_maps_fail_exactly_where_python_does(seed):
+    choose = random.Random(seed)
+    maps = [expression(choose, choose.randrange(1, 4)) for _ in range(8)]
+    template = """func.func @f{0}(%x: tensor<?xi32>, %y: tensor<?x?xi32>) -> tensor<?x?xi32> {{
+      %r = linalg.generic {{indexing_maps = [affine_map<(i, j) -> ({1})>, affine_map<(i, j) -> (i, j)>],
+          iterator_types = ["parallel", "parallel"]}} ins(%x : tensor<?xi32>) outs(%y : tensor<?x?xi32>) {{
+        ^bb0(%a: i32, %b: i32): linalg.yield %a : i32 }} -> tensor<?x?xi32>
+      return %r : tensor<?x?xi32> }}\n"""
+    program = jit.compile("".join(template.format(number, text) for number, (text, _) in enumerate(maps)))
+    for number, (_, formula) in enumerate(maps):
+        for rows, columns, size in np.ndindex(5, 5, 9):
+            i, j = np.indices((rows, columns))
+            at, f = eval(formula, {"i": i, "j": j}) + 0 * i, program[f"f{number}"]
+            if np.all((at >= 0) & (at < size)):
+                same(f(X[:size], i.astype(np.int32)), X[at])
+            else:
+                with pytest.raises(ValueError, match="sizes do not fit"):
+                    f(X[:size], i.astype(np.int32))
+
+
 PROVED = {
     "a loop over an array": """%r = scf.for %i = %c0 to %n step %c1 iter_args(%t = %x) -> !t {
       %last = arith.subi %n, %c1 : index  %j = arith.subi %last, %i : index

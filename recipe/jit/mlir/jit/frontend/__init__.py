@@ -3,7 +3,7 @@
 from ..core.editing import symbol
 from ..core.signature import public_functions
 from ..core.steps import Lowering
-from ..upstream import index_ops
+from ..upstream import index_ops, selects
 from . import arithmetic, checks, preparing, tosa
 from .checks import lifting, poison
 
@@ -26,6 +26,7 @@ def to_linalg(lowering: Lowering, parallel: bool = False) -> list[str]:
         tosa.to_linalg(lowering)
     if lowering.find(*checks.COMPOUNDS):
         lowering.rewrite("Check the sizes of compound ops", checks.add_to_compounds, lowering.origin)
+    selects.branch(lowering.module)
     arithmetic.to_structured(lowering)
     preparing.rename_globals(lowering.module)
     if lowering.find("ml_program.global_load"):

@@ -308,7 +308,7 @@ CASES = {
     "memref.collapse_shape": [
         """(%x: !s) -> i32 { %w = memref.collapse_shape %x [[0, 1]] : !s into memref<?xi32, strided<[?], offset: ?>>
           %r = memref.load %w[%c1] : memref<?xi32, strided<[?], offset: ?>>""",
-        *[(GRID, 1), (GRID[:, ::2], 2), (GRID.T, SIZES), (REPEATED, SIZES)],
+        *[(GRID, 1), (GRID[:, ::2], 2), (GRID[:, :1], 4), (GRID.T, SIZES), (REPEATED, SIZES)],
     ],
     "memref.copy": [
         """(%x: !m, %y: !m) -> i32 { %a = memref.cast %x : !m to memref<*xi32>

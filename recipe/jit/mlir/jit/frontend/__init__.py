@@ -3,7 +3,7 @@
 from ..core.editing import symbol
 from ..core.signature import public_functions
 from ..core.steps import Lowering
-from ..upstream import index_ops, selects
+from ..upstream import folds, index_ops, selects
 from . import arithmetic, checks, preparing, tosa
 from .checks import lifting, poison
 
@@ -34,6 +34,7 @@ def to_linalg(lowering: Lowering, parallel: bool = False) -> list[str]:
     lowering.rewrite("Check indices, sizes and divisors", checks.add, lowering.origin, names)
     lowering.passes("Lower affine ops", "lower-affine")
     secure(lowering, parallel)
+    lowering.rewrite("Restate what upstream would fold wrongly", folds.prepare)
     lowering.passes("Simplify", "resolve-ranked-shaped-type-result-dims, canonicalize, cse, canonicalize")
     lowering.refuse(lowering.find("tosa."))
     return symbols

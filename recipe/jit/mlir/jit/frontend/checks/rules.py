@@ -79,19 +79,19 @@ _LOOPS: dict[str, Callable[[Checker, ir.Operation, Frame], None]] = {
 
 def apply(check: Checker, builtin: bool) -> None:
     """To the function that `check` is at. `builtin` is as in `add`."""
-    function = check.op
+    function, check.builtin = check.op, builtin
     if check.in_kernel and not builtin:
         return
     ops = children(body(function))
     for argument in body(function).arguments if check.blame is not None else ():
         if is_ranked(argument):
             check.possible(check.shape(argument))
-    _Walk(check, builtin).region(function.regions[0], ops)
+    _Walk(check).region(function.regions[0], ops)
 
 
 class _Walk:
-    def __init__(self, check: Checker, builtin: bool) -> None:
-        self.check, self.builtin = check, builtin
+    def __init__(self, check: Checker) -> None:
+        self.check = check
         self.rules = KERNEL_RULES if check.in_kernel else RULES
 
     def region(self, region: ir.Region, first: list[ir.Operation] | None = None) -> None:
@@ -117,7 +117,7 @@ class _Walk:
                 self.regions(op)
             for array in dynamic:
                 shapes.infer(check, op, array)
-            if self.builtin and not check.in_kernel and name in ("tensor.dim", "memref.dim"):
+            if check.builtin and not check.in_kernel and name in ("tensor.dim", "memref.dim"):
                 # Upstream would trace each size back through all the ops before it.
                 first = check.facts.holder(check.terms([op.result])[0], op.result)
                 if first != op.result:
@@ -126,7 +126,7 @@ class _Walk:
     def regions(self, op: ir.Operation) -> None:
         check = self.check
         if op.name == "gpu.launch":
-            apply(Checker(op, check.describe), self.builtin)
+            apply(Checker(op, check.describe), check.builtin)
             return
         if op.name in WRAPPERS:
             self.region(op.regions[0])

@@ -90,7 +90,9 @@ def collapse(check: Checker, op: ir.Operation) -> None:
     for group in groups(op):
         for outer, inner in combinations([axis for axis in group if shape[axis] != Term(1)], 2):
             span = strides[inner] * elements(*shape[outer + 1 : inner + 1])
-            check.equal(strides[outer], span, unless=[-shape[outer] + 1, *(-size for size in shape)])
+            # Upstream's lowering takes the inner stride even if that axis has one element. Ours does not.
+            units = [-shape[axis] + 1 for axis in (outer, inner)[: 1 + check.builtin]]
+            check.equal(strides[outer], span, unless=[*units, *(-size for size in shape)])
 
 
 def reinterpretation(check: Checker, op: ir.Operation) -> None:

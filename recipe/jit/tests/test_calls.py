@@ -387,7 +387,7 @@ def test_a_strided_result_is_an_array_of_its_own():
       memref.copy %a, %m : !a to !a
       %r = memref.subview %m[3, 1] [2, 2] [-2, 3] : !a to !r
       %s = memref.reinterpret_cast %m to offset: [2], sizes: [3, 2], strides: [0, 1] : !a to !s
-      %t = memref.subview %m[0, 2] [4, 1] [1, 1] : !a to !t"""
+      %t = memref.subview %a[0, 2] [4, 1] [1, 1] : !a to !t"""
     types = ["2x2xf32, strided<[-12, 3], offset: 19>", "3x2xf32, strided<[0, 1], offset: 2>"]
     types.append("4xf32, strided<[6], offset: 2>")
     f, x = function(body, ["memref<4x6xf32>"], [f"memref<{type}>" for type in types]), sample("f32", 4, 6)

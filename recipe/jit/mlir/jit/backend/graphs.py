@@ -78,7 +78,9 @@ class Loop:
 
 def loops(function: ir.Operation) -> list[Loop]:
     """Inner ones first. A cycle with several entrances is given as one block that each turn passes."""
-    graph = {block: list(terminator(block).successors) for block in function.regions[0]}
+    # A successor's handle dies with the branch that gave it, so the function's own handles stand in.
+    own = {block: block for block in function.regions[0]}
+    graph = {block: [own[each] for each in terminator(block).successors] for block in own}
     reached, closing = search(graph, [body(function)])
     sources, latches = defaultdict(list), defaultdict(list)
     for block in reached:

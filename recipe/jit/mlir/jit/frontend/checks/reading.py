@@ -117,4 +117,7 @@ def owner(value: ir.Value) -> ir.Operation:
 
 
 def depth(op: ir.Operation) -> int:
-    return 0 if op.name == "builtin.module" else 1 + depth(parent(op))
+    count = 0
+    while op.name != "builtin.module":
+        op, count = parent(op), count + 1
+    return count

@@ -184,7 +184,7 @@ def test_reshapes_of_strided_memrefs():
     body = """%r = memref.collapse_shape %a [[0], [1, 2]] : !a into !r
       %s = memref.expand_shape %r [[0, 1], [2]] output_shape [%b, %c, %d] : !r into !s"""
     f, x = function(body, [types[1], "index", "index", "index"], types), sample("f32", 6, 4, 5)
-    for view in (x, x[:, 1:2, ::2], x[::-1, 1:3], x[:, :, 1::5].transpose(0, 2, 1)):
+    for view in (x, x[:, :, 2:3], x[:, 1:2, ::2], x[::-1, 1:3], x[:, :, 1::5].transpose(0, 2, 1)):
         flat, split = f(view, 2, 3, view[0].size)
         same(flat, view.reshape(6, -1))
         same(split, view.reshape(2, 3, -1))

@@ -8,6 +8,7 @@ import ml_dtypes  # noqa: F401 (gives NumPy the name bfloat16)
 import numpy as np
 import pytest
 from mlir import jit
+from spelling import MAJOR
 
 REPRODUCERS = sorted((Path(__file__).parents[1] / "upstream").glob("*.mlir"))
 REQUIRED = {"Fault", "Where", "Versions", "Shown by", "Avoided by", "Right"}
@@ -22,6 +23,8 @@ def test_the_right_answer(path):
     fields = dict(re.findall(r"^// ([A-Z][a-z ]+): (.*)", path.read_text(), re.MULTILINE))
     assert fields.keys() >= REQUIRED
     assert callable(pkgutil.resolve_name(fields["Avoided by"]))
+    if int(fields.get("Valid until", MAJOR)) < MAJOR:
+        pytest.skip("this version of MLIR refuses the program")
     function = jit.compile(path).f
     given = zip(value(fields.get("Arguments", "[]")), function.signature.arguments, strict=True)
     results = function(*(np.array(x, type.dtype) if isinstance(x, list) else x for x, type in given))

@@ -7,6 +7,8 @@ from mlir import ir
 from ..core.editing import producer, walk
 from ..core.terms import Term, before, constant, emit, known, lanes, width
 from ..errors import place
+from ..frontend.checks import rules
+from ..frontend.checks.checker import Checker
 
 PROVED = "jit.proved"
 """An attribute of an op that needs no check."""
@@ -19,7 +21,7 @@ DIVISIONS = ("arith.divsi", "arith.divui", "arith.remsi", "arith.remui")
 
 def add(module: ir.Module, origin: str) -> None:
     for op in walk(module.operation, *ACCESSES, *DIVISIONS, "scf.for"):
-        if PROVED in op.attributes:
+        if PROVED in op.attributes or _has_unknown_size(op):
             continue
         operands = [Term(value) for value in op.operands]
         with before(op):
@@ -30,14 +32,32 @@ def add(module: ir.Module, origin: str) -> None:
             else:
                 needs = [(operands[2] > 0, "a step is not positive")] if op.name == "scf.for" else []
             for condition, fault in needs:
-                message = f"{fault} in '{op.name}' at {place(op.location, origin)}"
-                emit("cf.assert", [condition], msg=ir.StringAttr.get(message))
+                emit("cf.assert", [condition], msg=ir.StringAttr.get(f"{fault} in {_describe(op, origin)}"))
+
+
+def add_to_views(module: ir.Module, origin: str) -> None:
+    """The host's rules for vectors and views, which only CUDA can use to reach memory."""
+    for function in walk(module.operation, "gpu.func", "func.func"):
+        for op in walk(function, "vector.", "memref."):
+            if op.name in rules.RULES.keys() - rules.KERNEL_RULES.keys() and not _has_unknown_size(op):
+                check = Checker(function, lambda op: _describe(op, origin))
+                check.op, check.in_kernel = op, False  # an index is as wide as the host's
+                rules.RULES[op.name](check, op)
+
+
+def _describe(op: ir.Operation, origin: str) -> str:
+    return f"'{op.name}' at {place(op.location, origin)}"
+
+
+def _has_unknown_size(op: ir.Operation) -> bool:
+    """Only the launch knows the size of dynamic shared memory."""
+    return any(
+        source is not None and source.name == "gpu.dynamic_shared_memory" for source in map(producer, op.operands)
+    )
 
 
 def _access(memref: Term, *indices: Term) -> list[tuple[Term, str]]:
-    source = producer(memref.value)
-    # Only the launch knows the size of that memory.
-    if not indices or (source is not None and source.name == "gpu.dynamic_shared_memory"):
+    if not indices:
         return []
     inside = [
         index.compare("ult", emit("memref.dim", [memref, constant(axis)], index.type)[0])

@@ -13,7 +13,7 @@ from ..core.editing import body, callee, children, walk
 from ..core.steps import Lowering, Step
 from ..errors import CompileError, place
 from ..upstream import nvptx
-from . import binaries, status
+from . import binaries, guards, status
 from .kernels import ENTRY, Kernel, entry, inputs
 from .launcher import Argument
 
@@ -25,7 +25,8 @@ _FEATURES = re.compile(r'features = "[^"]*"')
 _TOOLKITS = ("CUDA_ROOT", "CUDA_HOME", "CUDA_PATH")
 _NVVM = """
     convert-nvgpu-to-nvvm, convert-scf-to-cf, convert-nvvm-to-llvm,
-    gpu.module(convert-gpu-to-nvvm, convert-math-to-llvm, convert-to-llvm, reconcile-unrealized-casts, canonicalize)"""
+    gpu.module(convert-gpu-to-nvvm, convert-vector-to-llvm, convert-math-to-llvm, convert-to-llvm,
+      reconcile-unrealized-casts, canonicalize)"""
 
 
 @dataclass(frozen=True)
@@ -59,6 +60,7 @@ class Ptx:
 
 
 def build(device: Lowering, kernels: list[Kernel], library: str) -> list[Ptx]:
+    device.rewrite("Check the kernels' vectors and views", guards.add_to_views, device.origin)
     binaries.to_loops(device)
     failures = [_report_failures(entry(module)) for module in children(device.module.body)]
     device.passes("Kernels to NVVM", _NVVM)

@@ -4,12 +4,14 @@ Vulkan asks of `log` and `sin` only a small absolute error, in a small range, an
 formulas here need only the four operations and `sqrt`, so their error is a few units in the last place on any driver.
 """
 
+import operator
 from collections.abc import Callable
+from functools import reduce
 
 from mlir import ir
 
-from ...core.editing import walk
-from ...core.terms import Term, substitute
+from ...core.editing import replace, walk
+from ...core.terms import Term, before, lanes, substitute
 from ...upstream import device_arithmetic
 from . import circular, exact, exponential
 
@@ -62,3 +64,12 @@ def expand(module: ir.Module) -> None:
     for op in walk(module.operation, *formulas):
         if op.name in formulas:
             substitute(op, formulas[op.name])
+    # The checks of a vector's divisors end in these, which upstream does not convert.
+    kinds = {
+        ir.Attribute.parse("#vector.kind<and>"): operator.and_,
+        ir.Attribute.parse("#vector.kind<or>"): operator.or_,
+    }
+    for op in walk(module.operation, "vector.reduction"):
+        if combine := kinds.get(op.attributes["kind"]):
+            with before(op):
+                replace(op, [reduce(combine, [lane for value in op.operands for lane in lanes(Term(value))]).value])

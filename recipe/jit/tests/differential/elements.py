@@ -123,11 +123,11 @@ def _nested(array, element):
 
 
 def literal(random, array, element, name):
-    """The attribute without its type, and the text of the resource `name` if there is one and it is used."""
+    """The attribute without its type, and the text of the resource `name` if the attribute refers to it."""
     if not array.size:
         return "dense<>", None
     raw = array.tobytes()
-    form = random.choice(["list", "list", "hex", "resource" if name else "list"])
+    form = random.choice(["list", "list", "hex", "resource"])
     if form == "resource":
         return f"dense_resource<{name}>", f'{name}: "0x08000000{raw.hex().upper()}"'
     if form == "list" and raw == raw[: array.itemsize] * array.size:

@@ -88,13 +88,12 @@ class Graph(Random):
         self.arguments.append(self.value(element, data, dynamic))
         return self.arguments[-1]
 
-    def constant(self, element, array, parameter=False):
-        """A `parameter`, such as a zero point, is read by MLIR's verifier, which cannot read a resource."""
+    def constant(self, element, array, tosa=False):
         value = self.value(element, elements.known(array, element), [False] * np.ndim(array))
         array = elements.example(value.data, element)
-        literal, resource = elements.literal(self, array, element, not parameter and f"blob{self.number}_{self.count}")
+        literal, resource = elements.literal(self, array, element, f"blob{self.number}_{self.count}")
         text = f"arith.constant {literal} : {value.type}"
-        if parameter or element in UNSIGNED or (array.size and self.chance(0.7)):
+        if tosa or element in UNSIGNED or (array.size and self.chance(0.7)):
             text = f'"tosa.const"() {{values = {literal} : {value.type}}} : () -> {value.type}'
         return self.define([value], text, resource, shared=False)
 

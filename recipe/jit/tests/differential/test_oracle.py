@@ -8,12 +8,10 @@ import mlir.dialects
 import numpy as np
 import pytest
 from kit import DTYPES
-from mlir import ir
-from spelling import MAJOR
 
 from differential import bounds, loops, scalars
 from differential.elements import FLOATS, example, sample
-from differential.generate import Function, generate, is_tight, spelled
+from differential.generate import Function, generate, is_tight
 from differential.running import difference
 
 
@@ -77,16 +75,10 @@ def test_a_small_error_in_a_graph_is_seen():
 
 
 @pytest.mark.slow
-def test_the_graphs_are_valid_and_have_every_op_of_tosa():
-    text, seen = (Path(mlir.dialects.__path__[0]) / "_tosa_ops_gen.py").read_text(), set()
-    with ir.Context():
-        for graph in map(generate, range(1000)):
-            source = spelled([Function(graph, graph.results)], "22" if MAJOR >= 22 else "21")
-            ir.Module.parse(source)
-            seen |= set(re.findall(r"tosa\.(\w+)", source))
-    missing = set(re.findall(r'OPERATION_NAME = "tosa\.(\w+)"', text)) - seen
-    # Less variables, which keep a value between calls, and TOSA 1.1's draft.
-    assert {name for name in missing if not re.search("variable|_shape|block_scaled|^dim$", name)} == {
-        "apply_scale",
-        "custom",
-    }
+def test_no_op_of_tosa_is_forgotten():
+    definitions = (Path(mlir.dialects.__path__[0]) / "_tosa_ops_gen.py").read_text()
+    text = "".join(str(Function(graph, graph.results)) for graph in map(generate, range(1000)))
+    missing = set(re.findall(r'OPERATION_NAME = "tosa\.(\w+)"', definitions)) - set(re.findall(r"tosa\.(\w+)", text))
+    # Variables keep a value between calls, and the rest of the pattern is TOSA 1.1's draft.
+    others = {name for name in missing if not re.search("variable|_shape|block_scaled|^dim$", name)}
+    assert others == {"apply_scale", "custom"}

@@ -33,7 +33,7 @@ def unordered_zeros(data, element):
 def zero_point(g, element):
     """Only 8-bit integers may have one that is not zero."""
     value = int(g.numbers("i8", ())) if element == "i8" and g.chance(0.5) else 0
-    return value, g.constant(element, [value], parameter=True)
+    return value, g.constant(element, [value], tosa=True)
 
 
 def wide(x):
@@ -128,7 +128,7 @@ def multiply(g):
         data = fitted(np.asarray((a.data.astype(object) * b.data.astype(object) + (1 << shift >> 1)) >> shift), element)
     else:
         data = known(wide(a) * wide(b), element)
-    _broadcast(g, "mul", [a, b], element, data, extra=[g.constant("i8", [shift], parameter=True)])
+    _broadcast(g, "mul", [a, b], element, data, extra=[g.constant("i8", [shift], tosa=True)])
 
 
 @rule(1)

@@ -45,7 +45,7 @@ def rescale(g):
     flags |= {"input_unsigned": from_unsigned, "output_unsigned": to_unsigned}
     g.tosa(
         "rescale",
-        [x, *(g.constant(*constant, parameter=True) for constant in constants)],
+        [x, *(g.constant(*constant, tosa=True) for constant in constants)],
         target,
         known(np.clip(data, *limits(result)), target),
         x.dynamic,

@@ -1,6 +1,7 @@
 """Compile and call graphs in a child process, compare the results, and cut a failure down."""
 
 import ctypes
+import functools
 import multiprocessing
 import platform
 import resource
@@ -112,8 +113,15 @@ def _work(functions, settings, pipe):
     pipe.send(faults)
 
 
+@functools.cache
+def _warm_up():
+    """A process's first compile loads much that every child would otherwise load again."""
+    jit.compile("!t = tensor<2xf32>\nfunc.func @f(%x: !t) -> !t { %y = math.exp %x : !t\nreturn %y : !t }")
+
+
 def attempt(functions, settings):
     """For each function its fault, or None. The caller must not have started threads, since it is forked."""
+    _warm_up()
     context = multiprocessing.get_context("fork")
     receiver, sender = context.Pipe(duplex=False)
     child = context.Process(target=_work, args=(functions, settings, sender))

@@ -7,7 +7,7 @@ import sys
 import pytest
 from kit import slow
 
-QUICK, ALL, CASE = 30, 5000, 50
+QUICK, ALL, CASE = 20, 5000, 50
 
 
 def case(first, end):

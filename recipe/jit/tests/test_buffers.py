@@ -257,3 +257,14 @@ def test_a_long_run_of_updates_leaves_what_it_started_from():
     x, part = sample("i32", 50), np.int32([1, 2])
     f = function(body + "%r = arith.subi %v40, %v0 : !a", ["tensor<?xi32>", type_of(part)], ["!a"])
     same(f(x, part), np.concatenate([np.int32([1] * 40 + [2]), 2 * x[41:]]) - 2 * x)
+
+
+def test_a_vector_that_only_seems_to_cover_a_tensor():
+    body = """%zero = arith.constant 0 : index  %v = arith.constant dense<7> : vector<2x3xi32>
+      %mask = vector.create_mask %b, %b : vector<2x3xi1>
+      %r = vector.transfer_write %v, %a[%zero, %zero], %mask : vector<2x3xi32>, !a
+      %s = vector.transfer_write %v, %a[%zero, %zero] {permutation_map = affine_map<(i, j) -> (j, i)>}
+        : vector<2x3xi32>, !a"""
+    f = function(body, ["tensor<2x3xi32>", "index"], ["tensor<2x3xi32>"] * 2)
+    masked, turned = f(np.int32([[1, 2, 3], [4, 5, 6]]), 1)
+    assert (masked.tolist(), turned.tolist()) == ([[7, 2, 3], [4, 5, 6]], [[7, 7, 3], [7, 7, 6]])

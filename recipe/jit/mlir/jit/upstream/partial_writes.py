@@ -1,6 +1,7 @@
 """Upstream discards the initial value of an output that a generic's body does not read, even where it is not written.
 
 That is so beside a diagonal, between strides, and everywhere if a loop that the output lacks has no turns.
+It also takes a vector for the whole of a tensor without a look at the mask, or at the axes along which it is written.
 """
 
 from mlir import ir
@@ -29,6 +30,21 @@ def _covers(nest: Structure, operand: int) -> bool:
     return distinct and all(nest.size(loop) for loop in range(nest.count) if loop not in loops)
 
 
+def protect_transfers(module: ir.Module) -> None:
+    """Hides that such a write starts at 0."""
+    for op in walk(module.operation, "vector.transfer_write"):
+        type, lanes = op.operands[1].type, ir.VectorType(op.operands[0].type).shape
+        if not isinstance(type, ir.RankedTensorType) or not type.rank or not type.has_static_shape:
+            continue
+        if any(size > count for size, count in zip(type.shape, lanes, strict=False)):
+            continue
+        axes = ir.AffineMapAttr(op.attributes["permutation_map"]).value.results
+        reach = {ir.AffineDimExpr(axis).position: count for axis, count in zip(axes, lanes, strict=False)}
+        is_masked = len(op.operands) > 2 + type.rank
+        if is_masked or any(size > reach.get(axis, 1) for axis, size in enumerate(type.shape)):
+            op.operands[2] = screens.put(op, _MARK, op.operands[2])
+
+
 def release(module: ir.Module) -> None:
-    """Undoes `protect`, once the outputs are buffers."""
+    """Undoes both, once the outputs are buffers."""
     screens.remove(module, _MARK)

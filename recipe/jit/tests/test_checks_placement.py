@@ -242,6 +242,20 @@ def test_a_constant_divisor_of_zero_in_what_is_computed_once():
         function(body, [], ["tensor<2xi32>"])()
 
 
+def test_equal_checks_of_data_share_their_loops():
+    def compiled(count):
+        steps = "".join(f"%v{n + 1} = arith.divsi %v{n}, %b : !t\n" for n in range(count))
+        return jit.compile(
+            f"!t = tensor<?xi32> func.func @f(%v0: !t, %b: !t) -> !t {{\n{steps} return %v{count} : !t }}"
+        )
+
+    short, long = compiled(2), compiled(8)
+    assert short.lowered.count("llvm.load") == long.lowered.count("llvm.load")
+    assert long.f(np.int32([1000, -7]), np.int32([2, -1])).tolist() == [3, -7]
+    with pytest.raises(jit.ExecutionError, match=r"overflow in 'arith.divsi' at <source>:2:"):
+        long.f(np.int32([-(1 << 31)]), np.int32([-1]))
+
+
 def test_sizes_that_are_known_equal_are_compared_once():
     steps = "".join(f"%v{n + 1} = arith.addf %v{n}, %b : !t\n" for n in range(20))
     source = f"!t = tensor<?x?xf32> func.func @f(%v0: !t, %b: !t) -> !t {{ {steps} return %v20 : !t }}"

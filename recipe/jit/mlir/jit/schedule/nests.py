@@ -14,12 +14,14 @@ from ..core.editing import (
     link,
     outlined,
     producer,
+    replace,
     symbol,
     users,
     walk,
 )
 from ..core.signature import is_row_major
 from ..core.structured import copy, maps_of, outputs, reductions, structure, traits
+from ..frontend.checks.lifting import REHEARSAL
 
 PREFIX = "jit.nest"
 
@@ -114,19 +116,28 @@ def outline(module: ir.Module) -> None:
         if ancestors(op) and "jit.split" not in op.attributes:
             continue
         _forget_offsets(op)
-        scratch, values = outlined(op, "nest")
-        function, buffers = children(scratch.body)[0], [v for v in values if isinstance(v.type, _BUFFERS)]
-        alone = (value in outputs(op) and _is_alone(value, buffers) for value in values)
-        marks = [ir.DictAttr.get({"llvm.noalias": ir.UnitAttr.get()} if each else {}) for each in alone]
-        function.attributes["arg_attrs"] = ir.ArrayAttr.get(marks)
-        function.attributes["passthrough"] = ir.ArrayAttr.get([ir.StringAttr.get("noinline")])
-        text = function.get_asm(use_local_scope=True, assume_verified=True)
-        if text not in names:
-            names[text] = f"{PREFIX}{len(names)}"
-            ir.SymbolTable.set_symbol_name(function, names[text])
-            link(module, scratch)
-        call(op, names[text], values)
-        op.erase()
+        _share(module, op, outputs(op), names)
+    # LLVM takes quadratic time in the number of loops that one function has.
+    for op in [op for op in walk(module.operation, "scf.for") if REHEARSAL in op.attributes and not ancestors(op)]:
+        if not walk(op, "cf.assert", "func.call", "linalg.", "scf.parallel", "scf.forall"):
+            del op.attributes[REHEARSAL]
+            _share(module, op, [], names)
+
+
+def _share(module: ir.Module, op: ir.Operation, written: list[ir.Value], names: dict[str, str]) -> None:
+    """Replaces `op` by a call. `names` has the functions so far, by their text."""
+    scratch, values = outlined(op, "nest")
+    function, buffers = children(scratch.body)[0], [v for v in values if isinstance(v.type, _BUFFERS)]
+    alone = (value in written and _is_alone(value, buffers) for value in values)
+    marks = [ir.DictAttr.get({"llvm.noalias": ir.UnitAttr.get()} if each else {}) for each in alone]
+    function.attributes["arg_attrs"] = ir.ArrayAttr.get(marks)
+    function.attributes["passthrough"] = ir.ArrayAttr.get([ir.StringAttr.get("noinline")])
+    text = str(function.get_asm(use_local_scope=True, assume_verified=True))
+    if text not in names:
+        names[text] = f"{PREFIX}{len(names)}"
+        ir.SymbolTable.set_symbol_name(function, names[text])
+        link(module, scratch)
+    replace(op, list(call(op, names[text], values, *op.results.types).results))
 
 
 def restrain(module: ir.Module) -> None:

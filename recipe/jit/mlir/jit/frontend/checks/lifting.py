@@ -16,6 +16,9 @@ from .writing import Writer
 
 PARALLEL = ("scf.parallel", "scf.forall")
 
+REHEARSAL = "jit.rehearsal"
+"""Marks the loops that are written here. It numbers the arrays that they read, or CSE would compare every pair."""
+
 Models = dict[ir.Value, ir.Value]
 """For an array, the earliest one that is known to have its sizes."""
 
@@ -37,10 +40,11 @@ def lift(module: ir.Module, parallel: bool) -> None:
             roots[root] = None
     constants = _constants(module) if roots else set()
     models: Models = {}
+    numbers: dict[frozenset[ir.Value], int] = {}
     for root in roots:
         # What depends only on constants runs once, before the call, and takes its assertions along.
         if not (len(root.results) and root.results[0] in constants):
-            _lift(root, models)
+            _lift(root, models, numbers)
 
 
 def _constants(module: ir.Module) -> set[ir.Value]:
@@ -85,7 +89,7 @@ class _Slice:
         return any(op.name in divisions.ALL or not op.name.startswith((*SCALAR, "cf.assert")) for op in self.ops)
 
 
-def _lift(root: ir.Operation, models: Models) -> None:
+def _lift(root: ir.Operation, models: Models, numbers: dict[frozenset[ir.Value], int]) -> None:
     ops = walk(root)[1:]
     assertions, inside = [op for op in ops if op.name == "cf.assert"], set(ops)
     if not assertions or not all(op.name.startswith((*_PURE, *STORES)) for op in ops):
@@ -105,7 +109,9 @@ def _lift(root: ir.Operation, models: Models) -> None:
         part = whole if whole.may_trap else _Slice(root, inside, [assertion])
         sets.setdefault(_loops(root, part), []).append(assertion)
     for used, members in sets.items():
-        _rehearse(root, _Slice(root, inside, members), used, models)
+        if (loop := _rehearse(root, _Slice(root, inside, members), used, models)) is not None:
+            number = numbers.setdefault(frozenset(filter(is_ranked, captures(loop))), len(numbers))
+            loop.attributes[REHEARSAL] = ir.IntegerAttr.get(ir.IndexType.get(), number)
     for op, positions in exposed:
         aliasing.disarm(op, positions)
     for op in reversed(ops):
@@ -150,16 +156,17 @@ def _ranges(root: ir.Operation, writer: Writer, models: Models) -> list[tuple[Mi
     return [(0, writer.size(*axes[loop]), 1) for loop in range(len(axes))]
 
 
-def _rehearse(root: ir.Operation, part: _Slice, used: frozenset[int], models: Models) -> None:
-    """Where nothing can trap, the loops collect flags, which lets LLVM vectorise them."""
+def _rehearse(root: ir.Operation, part: _Slice, used: frozenset[int], models: Models) -> ir.Operation | None:
+    """Gives the outer loop. Where nothing can trap, the loops collect flags, which lets LLVM vectorise them."""
     writer, steps = Writer(root), [op for op in children(body(root)) if op in part.ops]
     deferred = [] if part.may_trap else [op for op in steps if op.name == "cf.assert"]
     flags = [writer.constant(1, ir.IntegerType.get_signless(1)) for _ in deferred]
-    at, results = list[ir.Value](), None
+    at, results, outermost = list[ir.Value](), None, None
     for number, (start, stop, step) in enumerate(_ranges(root, writer, models)):
         once = writer.arith("minsi", writer.value(stop), writer.arith("addi", writer.value(start), 1))
         end, loop = writer.before, writer.loop(start, stop if number in used else once, step, flags)
         loop.attributes["loop_annotation"] = ir.Attribute.parse(_ROLLED)
+        outermost = loop if outermost is None else outermost
         for position, result in enumerate(loop.results if at else ()):
             end.operands[position] = result
         results = list(loop.results) if results is None else results
@@ -185,6 +192,7 @@ def _rehearse(root: ir.Operation, part: _Slice, used: frozenset[int], models: Mo
                 new.erase()
     for op, flag in zip(deferred, flags if results is None else results, strict=True):
         clone(op, root, {op.operands[0]: flag})
+    return outermost
 
 
 def _argument(root: ir.Operation, number: int, at: list[ir.Value], writer: Writer) -> ir.Value:

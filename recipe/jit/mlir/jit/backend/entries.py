@@ -9,7 +9,7 @@ from mlir.execution_engine import ExecutionEngine
 from ..core.editing import children, definitions, symbol, walk
 from ..core.signature import Kind, Signature
 from ..errors import CompileError
-from . import frame, runtime, state
+from . import frame, runtime, sections, state
 from .building import referent
 
 PREPARE = "jit.prepare"
@@ -43,6 +43,7 @@ def attach(engine: ExecutionEngine, host: int) -> None:
 
 
 def add(module: ir.Module, signatures: list[Signature], symbols: list[str], callbacks: Collection[str] = ()) -> None:
+    sections.abort_for_traps(module)
     functions = {symbol(op): op for op in definitions(module, "llvm.func")}
     stateful = state.receivers(module)
     # Memory that a program can keep for its next call is left to the program.
@@ -65,6 +66,7 @@ def add(module: ir.Module, signatures: list[Signature], symbols: list[str], call
     text += state.thread(module, stateful, callbacks)
     wanted.update(map(referent, walk(module.operation, "llvm.call", "llvm.mlir.addressof")))
     runtime.link(module, text, wanted)
+    sections.unite(module)
 
 
 def _entry(number: int, sweep: bool) -> str:

@@ -22,7 +22,12 @@ def set_apart(module: ir.Module) -> None:
         if op.name not in ("func.func", "llvm.func"):
             rename(module, op, f"own.{name}")
         elif not len(op.regions[0].blocks) and "llvm.emit_c_interface" not in op.attributes:
-            rename(module, op, _VERBATIM + name if name in _OURS else f"own.{name}")
+            rename(module, op, apart(name) if name in _OURS else f"own.{name}")
+
+
+def apart(name: str) -> str:
+    """The symbol by which a source calls a C function that we call too."""
+    return _VERBATIM + name
 
 
 def declared(name: str) -> str:

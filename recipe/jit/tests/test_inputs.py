@@ -226,6 +226,30 @@ def test_the_place_of_an_op(location, where):
         function(f'"new.op"() : () -> () loc({location})', [])
 
 
+@pytest.mark.parametrize(
+    "op",
+    [
+        r'"bad\FF.op"() : () -> ()',
+        r'%x = arith.constant {"\FF" = 1} 1 : i32',
+        r'%x = arith.constant {a = [{b, "\C3"}]} 1 : i32',
+        r'%x = arith.constant {a = @"\FF"} 1 : i32',
+    ],
+)
+def test_a_name_that_is_not_utf8(op):
+    text, context, stream = f"func.func @f() {{ {op} return }}", ir.Context(), io.BytesIO()
+    context.allow_unregistered_dialects = True
+    module = ir.Module.parse(text, context)
+    module.operation.write_bytecode(stream)
+    for source in (text, module, stream.getvalue()):
+        with pytest.raises(jit.CompileError, match=r"<source>: the name .* is not UTF-8"):
+            jit.compile(source)
+
+
+def test_a_string_may_hold_any_bytes():
+    top = r'llvm.mlir.global constant @bytes("\FF\22, \22\FF\00")'
+    assert function(r'%r = arith.constant {"\C3\B6\\FF" = "\FF"} 7 : i32', [], ["i32"], top)() == 7
+
+
 def test_a_c_interface_is_allowed():
     same(jit.compile(DOUBLE.replace("{", "attributes {llvm.emit_c_interface} {")).double(X), 2 * X)
 
@@ -441,6 +465,7 @@ def test_bytecode_of_a_newer_format():
         (DOUBLE.encode("utf-16"), jit.CompileError, "UTF-8"),
         (DOUBLE + "\0func.func @g( {", jit.CompileError, "<source>:4:"),
         ('func.func @"\\FF"() { return }', jit.CompileError, "<source>:1:1: .* not UTF-8"),
+        ('func.func @f() { call @"\\FF"() : () -> ()\nreturn }', jit.CompileError, "not UTF-8"),
         ("// \udc80", jit.CompileError, "UTF-8"),
         (bytecode(DOUBLE)[:40], jit.CompileError, "<source>"),
         (b"ML\xefR", jit.CompileError, "<source>"),

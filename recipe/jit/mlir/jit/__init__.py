@@ -18,7 +18,7 @@ from .calling.program import Program
 from .core import gate, signature
 from .core.steps import Lowering, Step
 from .errors import CompileError, ExecutionError, explain
-from .importers import limits
+from .importers import limits, names
 from .importers.source import Source, read
 from .upstream import declarations
 
@@ -47,7 +47,7 @@ def compile(
         raise ValueError(f"threads and pipeline apply to the CPU, so they cannot be given with target={target!r}")
     with gate.visit():
         limits.check_source(source)
-        state = Lowering(*read(_without_threads(source)))
+        state = Lowering(*_read(source))
         with _refusing(state), state.module.context, ir.Location.unknown():
             limits.check_module(state.module, state.origin)
             signatures = [signature.read(function) for function in signature.public_functions(state.module)]
@@ -63,6 +63,16 @@ def compile(
             limits.check_globals(state.module, state.origin)
             entries.add(state.module, signatures, symbols, state.callbacks)
             return Program(state, signatures)
+
+
+def _read(source: Source) -> tuple[ir.Module, str]:
+    if isinstance(source, ir.Module):
+        names.check(source, "<source>")
+    with names.reading():
+        module, origin = read(_without_threads(source))
+    if not isinstance(source, ir.Module):
+        names.check(module, origin)
+    return module, origin
 
 
 def _without_threads(source: Source) -> Source:

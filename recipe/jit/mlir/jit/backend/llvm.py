@@ -4,7 +4,7 @@ from mlir.distribution import runtime_libs
 
 from ..core.steps import Lowering
 from ..upstream import choices, transfers
-from . import literals, tasks
+from . import atomics, literals, tasks
 
 # No pass applies these patterns.
 _VECTORS = """
@@ -43,6 +43,7 @@ def to_loops(lowering: Lowering) -> None:
 
 
 def to_llvm(lowering: Lowering) -> None:
+    atomics.spell_out(lowering.module)
     if lowering.find("async."):
         lowering.rewrite("Let tasks fail", tasks.guard)
         lowering.passes("Tasks to coroutines", _ASYNC)

@@ -4,7 +4,7 @@ from ..core.editing import symbol
 from ..core.signature import public_functions
 from ..core.steps import Lowering
 from ..upstream import folds, index_ops, selects
-from . import arithmetic, checks, preparing, tosa
+from . import arithmetic, checks, preparing, restating, tosa
 from .checks import lifting, poison
 
 
@@ -26,6 +26,8 @@ def to_linalg(lowering: Lowering, parallel: bool = False) -> list[str]:
         tosa.to_linalg(lowering)
     if lowering.find(*checks.COMPOUNDS):
         lowering.rewrite("Check the sizes of compound ops", checks.add_to_compounds, lowering.origin)
+    if restating.restate(lowering.module):
+        lowering.record("Restate ops that have no lowering", f"{restating.__name__}.restate")
     selects.branch(lowering.module)
     arithmetic.to_structured(lowering)
     preparing.rename_globals(lowering.module)

@@ -24,7 +24,7 @@ Names = dict[ir.Attribute, set[str]]
 
 _FUNCTIONS = ("func.func", "async.func", "gpu.func", "llvm.func")
 _WITH_OWN_BODY = ("linalg.generic", "linalg.map", "linalg.reduce")
-COMPOUNDS = ("linalg.pack", "linalg.unpack", "linalg.softmax")
+COMPOUNDS = ("linalg.pack", "linalg.unpack", "linalg.softmax", "tensor.scatter")
 
 
 def names(module: ir.Module) -> Names:

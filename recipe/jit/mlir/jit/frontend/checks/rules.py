@@ -49,6 +49,7 @@ RULES: dict[str, Rule] = {
     "tensor.cast": sizes.cast,
     "tensor.collapse_shape": sizes.collapse,
     "tensor.concat": sizes.concatenation,
+    "tensor.scatter": sizes.scatter,
     "memref.subview": sizes.slice,
     "memref.cast": views.cast,
     "memref.collapse_shape": views.collapse,

@@ -6,7 +6,7 @@ from mlir import ir
 
 from ...core.editing import body, producer
 from .checker import Checker
-from .reading import Mixed, groups, integer, is_ranked, last, mixed, operands, segments, static_shape, window
+from .reading import Mixed, groups, integer, integers, is_ranked, last, mixed, operands, segments, static_shape, window
 from .terms import Term, elements, total
 from .values import HEAVY
 
@@ -68,6 +68,16 @@ def padded(check: Checker, op: ir.Operation) -> list[Term]:
 def joined(check: Checker, op: ir.Operation) -> list[Term]:
     axes = enumerate(zip(*map(check.shape, operands(op)), strict=True))
     return [total(sizes) if axis == integer(op, "dim") else sizes[0] for axis, sizes in axes]
+
+
+def gathered_axes(op: ir.Operation) -> list[tuple[ir.Value, int]]:
+    """For each axis of a gather's result or a scatter's source, the axis of the coordinates or the whole tensor."""
+    (whole, coordinates), gathering = operands(op)[-2:], op.name == "tensor.gather"
+    axes = [(coordinates, axis) for axis in range(len(static_shape(coordinates)) - 1)]
+    rank, part = len(static_shape(whole)), op.result if gathering else op.operands[0]
+    is_reduced = len(static_shape(part)) < len(axes) + rank
+    dropped = integers(op, "gather_dims" if gathering else "scatter_dims") if is_reduced else []
+    return axes + [(whole, axis) for axis in range(rank) if axis not in dropped]
 
 
 def _collapsed(check: Checker, op: ir.Operation) -> list[Term]:

@@ -172,5 +172,14 @@ def pack(check: Checker, op: ir.Operation) -> None:
             check.equal(room, plain[axis])
 
 
+def scatter(check: Checker, op: ir.Operation) -> None:
+    source = op.operands[0]
+    for size, number, (array, axis) in zip(
+        check.shape(source), static_shape(source), shapes.gathered_axes(op), strict=True
+    ):
+        if number < 0:
+            check.equal(size, check.shape(array)[axis])
+
+
 def softmax(check: Checker, op: ir.Operation) -> None:
     agree(check, *map(check.shape, operands(op)))

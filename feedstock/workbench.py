@@ -35,8 +35,9 @@ class Workbench:
         gpus = self.platform.startswith("linux-")
         names = {"mlir-tools", *_EDITABLE, *(f"libmlir-{api}-runtime{self.recipe.major}" for api in ("cuda", "vulkan"))}
         # The channel may have other builds too. These pins choose the bindings as well.
+        # rattler refuses a spec that has a dot in its build string, as mlir-linkcheck's has.
         built = (package.stem.rsplit("-", 2) for package in self.packages)
-        specs = [f"{name} =={version} {build}" for name, version, build in built if name in names]
+        specs = [f"{name} =={version} {build.replace('.', '*')}" for name, version, build in built if name in names]
         specs += ["mlir-python", f"python {self.python}.*", *_FOR_TESTS, *more]
         specs += [*_FOR_GPUS, f"cuda-driver-dev_{self.platform}"] if gpus else []
         options = [f"--channel={self.channel}", *(f"--without={name}" for name in without)]

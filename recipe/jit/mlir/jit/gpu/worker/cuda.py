@@ -2,8 +2,9 @@
 
 import ctypes
 import struct
+from typing import Any
 
-from .runtime import DriverError, Runtime, copy
+from .runtime import DriverError, Launch, Runtime, copy
 
 _STUB, _NO_DEVICE = 34, 100
 _ADVICE = {
@@ -45,18 +46,9 @@ class Cuda:
         _open_device()
         self.runtime = Runtime(library, _advise)
 
-    def launch(
-        self,
-        *,
-        code: bytes,
-        entry: str,
-        grid: list[int],
-        block: list[int],
-        dynamic_shared: int,
-        buffers: list[bytes],
-        parameters: list[bytes | tuple[int, int]],
-    ) -> list[bytes]:
+    def launch(self, *, parameters: list[bytes | tuple[int, int]], **common: Any) -> list[bytes]:
         """A parameter is a value, or a pointer as a buffer's number and a distance in bytes from its start."""
+        code, entry, grid, block, dynamic_shared, buffers = Launch(**common)
         call = self.runtime.call
         module, stream = call("mgpuModuleLoadJIT", code, 4), call("mgpuStreamCreate")
         hosts = [copy(buffer) for buffer in buffers]

@@ -3,7 +3,7 @@
 import ctypes
 from collections.abc import Callable, Sequence
 from ctypes import c_bool, c_char_p, c_int32, c_int64, c_void_p
-from typing import Any
+from typing import Any, NamedTuple
 
 # The result and the parameters.
 _PROTOTYPES: dict[str, tuple[Any, ...]] = {
@@ -26,6 +26,17 @@ _PROTOTYPES: dict[str, tuple[Any, ...]] = {
 
 class DriverError(Exception):
     """Its message says what to install or change. The process is not used again, so nothing need be freed."""
+
+
+class Launch(NamedTuple):
+    """The part of a request that every API takes."""
+
+    code: bytes
+    entry: str
+    grid: list[int]
+    block: list[int]
+    dynamic_shared: int
+    buffers: list[bytes]
 
 
 def copy(data: bytes) -> "ctypes.Array[ctypes.c_char]":

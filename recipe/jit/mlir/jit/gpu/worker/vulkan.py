@@ -6,9 +6,9 @@ import os
 import struct
 import sys
 from pathlib import Path
-from typing import NoReturn
+from typing import Any, NoReturn
 
-from .runtime import DriverError, Runtime, copy
+from .runtime import DriverError, Launch, Runtime, copy
 
 _CHOICES = ("VK_DRIVER_FILES", "VK_ICD_FILENAMES")
 # Offsets in VkPhysicalDeviceFeatures, and in VkPhysicalDeviceProperties.
@@ -64,18 +64,8 @@ class Vulkan:
         self.limits = {name: struct.unpack_from("I", properties, at)[0] for name, at in _LIMITS.items()}
         self.types = {name for name, at in _FEATURES.items() if struct.unpack_from("I", features, at)[0]}
 
-    def launch(
-        self,
-        *,
-        code: bytes,
-        entry: str,
-        grid: list[int],
-        block: list[int],
-        dynamic_shared: int,
-        buffers: list[bytes],
-        shared: int,
-        wide_types: list[str],
-    ) -> list[bytes]:
+    def launch(self, *, shared: int, wide_types: list[str], **common: Any) -> list[bytes]:
+        code, entry, grid, block, dynamic_shared, buffers = Launch(**common)
         # Drivers do not check these, and may compute anything.
         needs = max(map(len, buffers)), len(buffers), shared + dynamic_shared, *grid, math.prod(block), *block
         for (name, limit), need in zip(self.limits.items(), needs, strict=True):

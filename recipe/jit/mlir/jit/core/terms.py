@@ -1,4 +1,4 @@
-"""Write scalar arithmetic with Python's operators. Ops go where the innermost `before` says."""
+"""Write arithmetic on scalars and vectors with Python's operators. Ops go where the innermost `before` says."""
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -7,12 +7,18 @@ from typing import Any, TypeAlias
 
 from mlir import ir
 
-from .editing import producer, replace
+from .editing import producer
 
 Operand: TypeAlias = "Term | float"
 
+HALVES = ("f16", "bf16")
+
+# Each is at the position that is its number in the dialect.
 INTEGER_PREDICATES = ("eq", "ne", "slt", "sle", "sgt", "sge", "ult", "ule", "ugt", "uge")
-_FLOAT_PREDICATES = ("false", "oeq", "ogt", "oge", "olt", "ole", "one", "ord", "ueq", "ugt", "uge", "ult", "ule", "une")
+_FLOAT_PREDICATES = (
+    *("false", "oeq", "ogt", "oge", "olt", "ole", "one", "ord"),
+    *("ueq", "ugt", "uge", "ult", "ule", "une", "uno"),
+)
 
 
 @contextmanager
@@ -49,13 +55,40 @@ def width(type: ir.Type) -> int:
     return ir.IntegerType(type).width if isinstance(type, ir.IntegerType) else ir.FloatType(type).width
 
 
+def element(type: ir.Type) -> ir.Type:
+    return ir.ShapedType(type).element_type if isinstance(type, ir.ShapedType) else type
+
+
+def with_element(type: ir.Type, scalar: ir.Type | str) -> ir.Type:
+    scalar = ir.Type.parse(scalar) if isinstance(scalar, str) else scalar
+    if isinstance(type, ir.VectorType):
+        return ir.VectorType.get(type.shape, scalar, scalable=type.scalable_dims)
+    if isinstance(type, ir.RankedTensorType):
+        return ir.RankedTensorType.get(type.shape, scalar, type.encoding)
+    return ir.UnrankedTensorType.get(scalar) if isinstance(type, ir.UnrankedTensorType) else scalar
+
+
+def _is_float(type: ir.Type) -> bool:
+    """The bindings do not make f80 and f128 instances of ir.FloatType."""
+    return not isinstance(element(type), ir.IntegerType | ir.IndexType)
+
+
+def is_sparse(value: ir.Value) -> bool:
+    return isinstance(type := value.type, ir.RankedTensorType) and type.encoding is not None
+
+
 def constant(number: float, type: ir.Type | None = None) -> "Term":
-    """An index by default. An integer wraps."""
+    """An index by default. An integer wraps, and a vector has the number in each lane."""
     type = ir.IndexType.get() if type is None else type
-    if isinstance(type, ir.FloatType):
-        return emit("arith.constant", [], type, value=ir.FloatAttr.get(type, float(number)))[0]
-    half = 1 << (width(type) - 1)
-    return emit("arith.constant", [], type, value=ir.IntegerAttr.get(type, (int(number) + half) % (2 * half) - half))[0]
+    literal: ir.Attribute
+    if _is_float(scalar := element(type)):
+        literal = ir.FloatAttr.get(scalar, float(number))
+    else:
+        half = 1 << (width(scalar) - 1)
+        literal = ir.IntegerAttr.get(scalar, (int(number) + half) % (2 * half) - half)
+    if isinstance(type, ir.ShapedType):
+        literal = ir.DenseElementsAttr.get_splat(type, literal)
+    return emit("arith.constant", [], type, value=literal)[0]
 
 
 def known(value: ir.Value) -> int | None:
@@ -80,12 +113,23 @@ def _comparison(relation: str) -> Callable[["Term", Operand], "Term"]:
 
 
 class Term:
-    """A scalar. `//`, `%` and `>>` are unsigned; `<` and its like are signed, and false for a NaN."""
+    """A scalar, a vector or a tensor. A Python number takes the type of the other operand.
+
+    `//`, `%` and `>>` are unsigned; `<` and its like are signed, and false for a NaN.
+    """
 
     def __init__(self, value: ir.Value) -> None:
         self.value = value
         self.type: Any = value.type
-        self.is_float = isinstance(self.type, ir.FloatType)
+        self.is_float = _is_float(self.type)
+
+    @property
+    def element(self) -> str:
+        return str(element(self.type))
+
+    @property
+    def width(self) -> int:
+        return width(element(self.type))
 
     def like(self, other: Operand) -> "Term":
         return other if isinstance(other, Term) else constant(other, self.type)
@@ -94,16 +138,31 @@ class Term:
         """An op whose operands and result have one type."""
         return emit(name, [self, *map(self.like, others)], self.type)[0]
 
-    def cast(self, name: str, type: ir.Type) -> "Term":
-        return self if self.type == type else emit(f"arith.{name}", [self], type)[0]
+    def cast(self, name: str, scalar: ir.Type | str) -> "Term":
+        """To another element, by an op of arith. `name` may leave out the dialect."""
+        type = with_element(self.type, scalar)
+        return self if self.type == type else emit(f"arith.{name.removeprefix('arith.')}", [self], type)[0]
+
+    def to(self, scalar: str) -> "Term":
+        """As another float."""
+        return self.cast("extf" if width(ir.Type.parse(scalar)) > self.width else "truncf", scalar)
 
     def compare(self, predicate: str, other: Operand) -> "Term":
         name, predicates = ("arith.cmpf", _FLOAT_PREDICATES) if self.is_float else ("arith.cmpi", INTEGER_PREDICATES)
         number = ir.IntegerAttr.get(integer(64), predicates.index(predicate))
-        return emit(name, [self, self.like(other)], integer(1), predicate=number)[0]
+        return emit(name, [self, self.like(other)], with_element(self.type, integer(1)), predicate=number)[0]
 
     def equals(self, other: Operand) -> "Term":
         return self.compare("oeq" if self.is_float else "eq", other)
+
+    def is_nan(self) -> "Term":
+        return self.compare("uno", self)
+
+    def has_bits(self, mask: int) -> "Term":
+        return (self & mask).compare("ne", 0)
+
+    def signed_as(self, other: "Term") -> "Term":
+        return self.apply("math.copysign", other)
 
     def choose(self, if_true: Operand, if_false: Operand) -> "Term":
         """One of the two must be a term."""
@@ -112,7 +171,7 @@ class Term:
 
     @property
     def bits(self) -> "Term":
-        return self.cast("bitcast", integer(width(self.type)))
+        return self.cast("bitcast", integer(self.width))
 
     def __neg__(self) -> "Term":
         return self.apply("arith.negf") if self.is_float else 0 - self
@@ -152,12 +211,3 @@ def lanes(term: Term) -> list[Term]:
         return [term]
     positions = (ir.DenseI64ArrayAttr.get(list(at)) for at in product(*map(range, term.type.shape)))
     return [emit("vector.extract", [term], term.type.element_type, static_position=at)[0] for at in positions]
-
-
-def substitute(op: ir.Operation, formula: Callable[..., Term]) -> None:
-    """Replaces an op that has one result. A vector is computed lane by lane."""
-    type = op.result.type
-    with before(op):
-        results = [formula(*terms) for terms in zip(*(lanes(Term(value)) for value in op.operands), strict=True)]
-        (result,) = emit("vector.from_elements", results, type) if isinstance(type, ir.VectorType) else results
-    replace(op, [result.value])

@@ -5,7 +5,7 @@ from functools import reduce
 from mlir import ir
 
 from ..core.editing import producer, walk
-from ..core.terms import Term, before, constant, emit, known, lanes, width
+from ..core.terms import Term, before, constant, emit, known, lanes
 from ..errors import place
 from ..frontend.checks import rules
 from ..frontend.checks.checker import Checker
@@ -72,5 +72,5 @@ def _division(dividend: Term, divisor: Term, *, may_overflow: bool) -> list[tupl
     pairs = list(zip(lanes(dividend), lanes(divisor), strict=True))
     needs = [(~b.equals(0), "division by zero") for _, b in pairs]
     if may_overflow:
-        needs += [(~(a.equals(1 << width(a.type) - 1) & b.equals(-1)), "a quotient overflows") for a, b in pairs]
+        needs += [(~(a.equals(1 << a.width - 1) & b.equals(-1)), "a quotient overflows") for a, b in pairs]
     return needs

@@ -9,8 +9,8 @@ from collections.abc import Callable
 
 from mlir import ir
 
-from ..core.editing import insert
-from ..core.formulas import Rule, Term, substitute
+from ..core.formulas import Rule, substitute
+from ..core.terms import Term, emit
 
 Pair = tuple[Term, Term]
 
@@ -38,7 +38,7 @@ def _scale(*parts: Term) -> Term:
     size = abs(parts[0])
     for part in parts[1:]:
         size = (abs(part) > size).choose(abs(part), size)
-    return (size > _FAR).choose(1 / _SCALE, (size < 1 / _FAR).choose(_SCALE, size.of(1)))
+    return (size > _FAR).choose(1 / _SCALE, (size < 1 / _FAR).choose(_SCALE, size.like(1)))
 
 
 def _length(x: Term, y: Term) -> Pair:
@@ -55,8 +55,8 @@ def _abs(x: Term, y: Term) -> Term:
 
 def _sign(x: Term, y: Term) -> Pair:
     length, scale = _length(x, y)
-    up, down = _either(scale > 1, (scale, 1), (scale.of(1), scale))
-    a, b = (_is_infinite(part).choose(part.of(1).signed_as(part), part * up / length * down) for part in (x, y))
+    up, down = _either(scale > 1, (scale, 1), (scale.like(1), scale))
+    a, b = (_is_infinite(part).choose(part.like(1).signed_as(part), part * up / length * down) for part in (x, y))
     return _either(length.equals(0), (x, y), _either(_is_infinite(x) & _is_infinite(y), (math.nan, math.nan), (a, b)))
 
 
@@ -67,7 +67,7 @@ def _multiply(a: Term, b: Term, c: Term, d: Term) -> Pair:
 def _divide(a: Term, b: Term, c: Term, d: Term) -> Pair:
     def scale(x: Term, y: Term) -> Term:
         tiny = (abs(x) < 2.0**-960) & (abs(y) < 2.0**-960)
-        return ((abs(x) > 2.0**1022) | (abs(y) > 2.0**1022)).choose(0.25, tiny.choose(2.0**110, x.of(1)))
+        return ((abs(x) > 2.0**1022) | (abs(y) > 2.0**1022)).choose(0.25, tiny.choose(2.0**110, x.like(1)))
 
     # Upstream's is right for zeros and infinities, and for numbers that are not at the ends of the range.
     top, bottom = scale(a, b), scale(c, d)
@@ -87,15 +87,15 @@ def _rsqrt(x: Term, y: Term) -> Pair:
     root, back = ((abs(x) * scale + length) * 0.5).apply("math.sqrt"), scale.apply("math.sqrt")
     large, small = root / length * back, -y * scale / (root * length * 2) * back
     result = _either(x < 0, (abs(small), large.signed_as(-y)), (large, small))
-    result = _either(_is_infinite(length), (0, y.of(0).signed_as(-y)), result)
+    result = _either(_is_infinite(length), (0, y.like(0).signed_as(-y)), result)
     return _either(length.equals(0), (math.inf, math.nan), result)
 
 
 def _reduced(x: Term) -> tuple[Term, Callable[[Term], Term]]:
     """A smaller exponent, and what multiplies a number by the rest of the exponential."""
     once, twice, factor = x > _LARGEST_EXPONENT, x > 2 * _LARGEST_EXPONENT, math.exp(_LARGEST_EXPONENT)
-    rest = x - once.choose(_LARGEST_EXPONENT, x.of(0)) - twice.choose(_LARGEST_EXPONENT, x.of(0))
-    return rest, lambda value: value * once.choose(factor, x.of(1)) * twice.choose(factor, x.of(1))
+    rest = x - once.choose(_LARGEST_EXPONENT, x.like(0)) - twice.choose(_LARGEST_EXPONENT, x.like(0))
+    return rest, lambda value: value * once.choose(factor, x.like(1)) * twice.choose(factor, x.like(1))
 
 
 def _exp(x: Term, y: Term) -> Pair:
@@ -117,7 +117,7 @@ def _log(x: Term, y: Term) -> Pair:
     p, q = a * a, b * b
     excess = (p - 1 + q) + (a.apply("math.fma", a, -p) + b.apply("math.fma", b, -q))
     far = length.apply("math.log") - (scale > 1).choose(
-        math.log(_SCALE), (scale < 1).choose(-math.log(_SCALE), x.of(0))
+        math.log(_SCALE), (scale < 1).choose(-math.log(_SCALE), x.like(0))
     )
     return (abs(excess) < 0.5).choose(excess.apply("math.log1p") * 0.5, far), y.apply("math.atan2", x)
 
@@ -150,7 +150,7 @@ def _tanh(x: Term, y: Term) -> Pair:
     real = sinh * (sinh * sinh + 1).apply("math.sqrt") / bottom
     near = x.equals(0).choose(x, real), y.equals(0).choose(y, sin * cos / bottom)
     decay = (-abs(x)).apply("math.exp")
-    far = x.of(1).signed_as(x), _times(sin * cos * 4 * decay, decay)
+    far = x.like(1).signed_as(x), _times(sin * cos * 4 * decay, decay)
     return _either(((abs(x) > 20) & (abs(y) < math.inf)) | _is_infinite(x), far, near)
 
 
@@ -168,7 +168,7 @@ def _pow(x: Term, y: Term, c: Term, d: Term) -> Pair:
     direct = size * turn.apply("math.cos"), size * turn.apply("math.sin")
     normal = (length > 1 / _FAR) & (length < math.inf) & (size < math.inf) & (abs(log) > 1)
     result = _either(d.equals(0) & normal, direct, result)
-    zero = (c > 0).choose(0, c.of(math.nan))
+    zero = (c > 0).choose(0, c.like(math.nan))
     return _either(c.equals(0) & d.equals(0), (1, 0), _either(length.equals(0), (zero, zero), result))
 
 
@@ -181,25 +181,23 @@ def _atan2(a: Term, b: Term, c: Term, d: Term) -> Pair:
 
 
 def _parts(z: Term) -> Pair:
-    scalar = str(ir.ComplexType(z.value.type).element_type)
-    return z.apply("complex.re", to=scalar), z.apply("complex.im", to=scalar)
+    scalar = ir.ComplexType(z.type).element_type
+    return emit("complex.re", [z], scalar)[0], emit("complex.im", [z], scalar)[0]
 
 
 def _join(x: Term, y: Term) -> Term:
-    return Term(
-        insert(x.before, "complex.create", [x.value, y.value], ir.ComplexType.get(x.value.type)).result, x.before
-    )
+    return emit("complex.create", [x, y], ir.ComplexType.get(x.type))[0]
 
 
 def _rule(formula: Callable[..., Term | Pair], wide: bool = True) -> Rule:
     def rule(_: ir.Operation, *operands: Term) -> Term | None:
-        parts = [part for z in operands if isinstance(z.value.type, ir.ComplexType) for part in _parts(z)]
+        parts = [part for z in operands if isinstance(z.type, ir.ComplexType) for part in _parts(z)]
         if wide and parts[0].width > 64:
             return None
         scalar = parts[0].element
         parts = [part.to("f64") if wide else part for part in parts]
-        if isinstance(operands[-1].value.type, ir.IntegerType):
-            parts += [operands[-1].apply("arith.sitofp", to="f64"), parts[0].of(0)]
+        if isinstance(operands[-1].type, ir.IntegerType):
+            parts += [operands[-1].cast("sitofp", "f64"), parts[0].like(0)]
         result = formula(*parts)
         return result.to(scalar) if isinstance(result, Term) else _join(result[0].to(scalar), result[1].to(scalar))
 

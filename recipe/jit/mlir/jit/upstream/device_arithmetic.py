@@ -1,12 +1,14 @@
 """Arithmetic and loops that upstream's way to a GPU gets wrong."""
 
+from collections.abc import Sequence
 from functools import partial
 
 from mlir import ir
 
 from ..core.editing import replace, walk
+from ..core.formulas import by_lane, substitute
 from ..core.steps import Lowering
-from ..core.terms import Term, before, integer, substitute
+from ..core.terms import Term, before, integer
 
 _OF_BOOLEANS = {f"arith.{name}" for name in ("andi", "ori", "xori", "select", "extsi", "extui", "trunci", "constant")}
 _UNSIGNED = {f"arith.{name}" for name in ("divui", "remui", "shli", "shrui", "uitofp", "index_castui")}
@@ -20,9 +22,13 @@ def remainder(a: Term, b: Term) -> Term:
 
 def order_zeros(module: ir.Module) -> None:
     """arith-expand gives either zero as the maximum or minimum of 0 and -0."""
-    for op in walk(module.operation, "arith.maximumf", "arith.minimumf"):
-        if not isinstance(type := op.result.type, ir.VectorType) or not type.scalable:
-            substitute(op, partial(_extreme, greatest=op.name == "arith.maximumf"))
+
+    def rule(op: ir.Operation, a: Term, b: Term) -> Term | Sequence[Term] | None:
+        if isinstance(a.type, ir.VectorType) and a.type.scalable:
+            return None
+        return by_lane(partial(_extreme, greatest=op.name == "arith.maximumf"))(op, a, b)
+
+    substitute(module, dict.fromkeys(("arith.maximumf", "arith.minimumf"), rule))
 
 
 def _extreme(a: Term, b: Term, *, greatest: bool) -> Term:

@@ -8,26 +8,23 @@ import math
 
 from mlir import ir
 
-from ..core.formulas import HALVES, Term, element, substitute
+from ..core.formulas import substitute
+from ..core.terms import HALVES, Term, element
 
 _MODES = ("to_nearest_even", "downward", "upward", "toward_zero", "to_nearest_away")
 
 
-def _bits(x: Term) -> Term:
-    return x.apply("arith.bitcast", to=f"i{x.width}")
-
-
 def _step(y: Term, steps: Term) -> Term:
     """The float that is `steps` further from zero."""
-    return (_bits(y) + steps).apply("arith.bitcast", to=y.element)
+    return (y.bits + steps).cast("bitcast", y.element)
 
 
 def _odd(x: Term) -> Term:
     """As f32, whose last bit is set if anything was lost. A second rounding then gives what a single one would."""
     y = x.to("f32")
     back = y.to(x.element)
-    cut = _bits(y) + (abs(back) > abs(x)).apply("arith.extsi", to="i32")
-    return (cut | back.compare("one", x).apply("arith.extui", to="i32")).apply("arith.bitcast", to="f32")
+    cut = y.bits + (abs(back) > abs(x)).cast("extsi", "i32")
+    return (cut | back.compare("one", x).cast("extui", "i32")).cast("bitcast", "f32")
 
 
 def _nearest(x: Term, target: str) -> Term:
@@ -35,18 +32,18 @@ def _nearest(x: Term, target: str) -> Term:
         x = _odd(x)
     if (x.element, target) != ("f32", "bf16"):
         return x.to(target)
-    bits = _bits(x)
+    bits = x.bits
     top = bits >> 16
     rounded = x.is_nan().choose(top | 0x40, (bits + 0x7FFF + (top & 1)) >> 16)
-    return rounded.apply("arith.trunci", to="i16").apply("arith.bitcast", to=target)
+    return rounded.cast("trunci", "i16").cast("bitcast", target)
 
 
 def _directed(x: Term, y: Term, mode: str) -> Term:
     """`y` is nearest to `x`."""
-    back, zero = y.to(x.element), _bits(y).of(0)
+    back, zero = y.to(x.element), y.bits.like(0)
     grew, shrank = abs(back) > abs(x), abs(back) < abs(x)
     if mode == "to_nearest_away":
-        further = _step(y, zero.of(1))
+        further = _step(y, zero.like(1))
         return (shrank & (x - back).equals(further.to(x.element) - x)).choose(further, y)
     inward = grew.choose(-1, zero)
     if mode == "toward_zero":
@@ -68,13 +65,13 @@ def _from_integer(op: ir.Operation, n: Term) -> Term | None:
     target = str(element(op.result.type))
     if target == "f64" and n.width > 53:
         # The sum keeps upstream from merging this rounding with a later one, which it does not do for a constant.
-        return n.apply(op.name, to=target) + 0.0
+        return n.cast(op.name, target) + 0.0
     if target != "bf16":
         return None
-    x = n.apply(op.name, to="f32" if n.width <= 24 else "f64")
+    x = n.cast(op.name, "f32" if n.width <= 24 else "f64")
     if 53 < n.width <= 64:
         odd = n.has_bits(0x7FF).choose((n & ~0x7FF) | 0x800, n)
-        x = (abs(x) < 2.0**53).choose(x, odd.apply(op.name, to="f64"))
+        x = (abs(x) < 2.0**53).choose(x, odd.cast(op.name, "f64"))
     return _nearest(x, target)
 
 
@@ -87,8 +84,7 @@ def _to_integer(op: ir.Operation, x: Term) -> Term | None:
     limit = math.ldexp(1, whole - 1)
     if op.name == "arith.fptoui" and width >= 32:
         x = ((x >= limit) & (x < 2 * limit)).choose(x - 2 * limit, x)
-    n = (abs(x) < limit).choose(x, -limit).apply("arith.fptosi", to=f"i{whole}")
-    return n if width == whole else n.apply("arith.trunci", to=f"i{width}")
+    return (abs(x) < limit).choose(x, -limit).cast("fptosi", f"i{whole}").cast("trunci", f"i{width}")
 
 
 def spell_out(module: ir.Module) -> bool:

@@ -5,7 +5,7 @@ import math
 from mlir import ir
 
 from ..core.editing import replace, walk
-from ..core.formulas import Term
+from ..core.terms import Term, before
 
 _NEUTRAL = {"maximumf": -math.inf, "minimumf": math.inf}
 
@@ -18,7 +18,8 @@ def unmask(module: ir.Module) -> bool:
             continue
         for kind, neutral in _NEUTRAL.items():
             if op.attributes["kind"] == ir.Attribute.parse(f"#vector.kind<{kind}>"):
-                op.operands[0] = Term(mask.operands[0], mask).choose(Term(op.operands[0], mask), neutral).value
+                with before(mask):
+                    op.operands[0] = Term(mask.operands[0]).choose(Term(op.operands[0]), neutral).value
                 op.move_before(mask)
                 replace(mask, [op.result])
                 changed = True

@@ -7,7 +7,8 @@ from functools import reduce
 from mlir import ir
 
 from ..core.editing import call, insert, link, producer
-from ..core.formulas import Term, element, substitute
+from ..core.formulas import substitute
+from ..core.terms import Term, element
 
 _SMALLEST_NORMAL = {"f16": 2.0**-14, "bf16": 2.0**-126, "f32": 2.0**-126, "f64": 2.0**-1022}
 _SUFFIXES = {32: "f", 64: "", 80: "l", 128: "f128"}  # of libm's names
@@ -17,7 +18,7 @@ _MOST_FACTORS = 8  # each costs up to a unit in the last place
 def _atan2(op: ir.Operation, y: Term, x: Term) -> Term:
     # It has no constants, since it may be on tensors of any size.
     origin = x.equals(-x) & y.equals(-y)
-    return y.apply(op.name, origin.choose(origin.apply("arith.uitofp", to=x.element).signed_as(x), x))
+    return y.apply(op.name, origin.choose(origin.cast("uitofp", x.element).signed_as(x), x))
 
 
 def avoid_origin(module: ir.Module) -> bool:
@@ -58,10 +59,10 @@ def _power(_: ir.Operation, x: Term, n: Term) -> Term | None:
     if x.width > 64:
         return None
     if (count := _literal(n)) is not None and abs(count) <= _MOST_FACTORS:
-        base = x.of(1) / x if count < 0 else x
-        return reduce(Term.__mul__, [base] * abs(count), x.of(1))
+        base = x.like(1) / x if count < 0 else x
+        return reduce(Term.__mul__, [base] * abs(count), x.like(1))
     # The sign is apart, because a large odd exponent is even as a float.
-    size = abs(x).to("f64").apply("math.powf", n.apply("arith.sitofp", to="f64")).to(x.element)
+    size = abs(x).to("f64").apply("math.powf", n.cast("sitofp", "f64")).to(x.element)
     return n.has_bits(1).choose(size.signed_as(x), size)
 
 
@@ -70,19 +71,19 @@ def use_libm(module: ir.Module) -> bool:
 
     def expm1(op: ir.Operation, x: Term) -> Term | None:
         wide = x.to("f32") if x.width < 32 else x
-        name, scalar, type = f"expm1{_SUFFIXES[wide.width]}", element(wide.value.type), wide.value.type
+        name, scalar, type = f"expm1{_SUFFIXES[wide.width]}", element(wide.type), wide.type
         if name not in linked:
             linked.add(name)
             link(module, f"func.func private @{name}({scalar}) -> {scalar}")
         if not isinstance(type, ir.VectorType):
-            return Term(call(op, name, [wide.value], scalar).result, op).to(x.element)
+            return Term(call(op, name, [wide.value], scalar).result).to(x.element)
         whole = wide.value
         for lane in itertools.product(*map(range, type.shape)):
             at = ir.DenseI64ArrayAttr.get(list(lane))
             part = insert(op, "vector.extract", [wide.value], scalar, static_position=at).result
             part = call(op, name, [part], scalar).result
             whole = insert(op, "vector.insert", [part, whole], type, static_position=at).result
-        return Term(whole, op).to(x.element)
+        return Term(whole).to(x.element)
 
     linked: set[str] = set()
     return substitute(module, {"math.expm1": expm1, "math.fpowi": _power})

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from mlir import ir
 
 from ...core.editing import ancestors, insert
-from ...core.formulas import Term, element, like
+from ...core.terms import Term, element, emit, with_element
 
 
 def has_room(op: ir.Operation) -> bool:
@@ -26,15 +26,15 @@ def empty(before: ir.Operation, model: ir.Value, scalar: str, without: int | Non
     for axis in filter(type.is_dynamic_dim, axes):
         number = insert(before, "arith.constant", [], index, value=ir.IntegerAttr.get(index, axis)).result
         sizes.append(insert(before, "tensor.dim" if tensor else "memref.dim", [model, number], index).result)
-    shape = [type.shape[axis] for axis in axes]
+    shape, held = [type.shape[axis] for axis in axes], ir.Type.parse(scalar)
     if tensor:
-        new = like(model.type, scalar) if without is None else ir.RankedTensorType.get(shape, ir.Type.parse(scalar))
+        new = with_element(model.type, held) if without is None else ir.RankedTensorType.get(shape, held)
         return insert(before, "tensor.empty", sizes, new).result
     name, segments = (
         "memref.alloca" if _in_kernel(before) else "memref.alloc",
         ir.DenseI32ArrayAttr.get([len(sizes), 0]),
     )
-    buffer = ir.MemRefType.get(shape, ir.Type.parse(scalar))
+    buffer = ir.MemRefType.get(shape, held)
     return insert(before, name, sizes, buffer, operandSegmentSizes=segments).result
 
 
@@ -61,9 +61,8 @@ def generic(
     op = ir.Operation.create("linalg.generic", results, operands, attributes, regions=1, loc=at, ip=where)
     types = [element(value.type) for value in operands]
     block = ir.Block.create_at_start(op.regions[0], types, [at] * len(types))
-    last = block.arguments[len(inputs)]
-    end = ir.Operation.create("linalg.yield", [], [last], loc=at, ip=ir.InsertionPoint(block)).operation
-    end.operands[0] = formula(*(Term(argument, end) for argument in block.arguments)).value
+    with ir.InsertionPoint(block), at:
+        emit("linalg.yield", [formula(*map(Term, block.arguments))])
     return op.operation
 
 
@@ -78,7 +77,7 @@ def convert(before: ir.Operation, source: ir.Value, target: ir.Value) -> ir.Oper
 
 def round_after(op: ir.Operation, result: ir.Value, wide: str, rounding: ir.Operation) -> None:
     """Widens a result of `op`. Its users get that of `rounding`, a new op that takes it."""
-    result.set_type(like(result.type, wide))
+    result.set_type(with_element(result.type, wide))
     rounding.move_after(op)
     for user, position in [(use.owner.operation, use.operand_number) for use in result.uses]:
         if user != rounding:

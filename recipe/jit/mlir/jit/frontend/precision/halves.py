@@ -3,7 +3,8 @@
 from mlir import ir
 
 from ...core.editing import attributes_of, insert, walk
-from ...core.formulas import HALVES, Term, element, substitute
+from ...core.formulas import substitute
+from ...core.terms import HALVES, Term, before, element, emit
 from .generics import round_after
 
 _FUNCTIONS = """acos acosh asin asinh atan atan2 atanh cbrt ceil cos cosh erf erfc exp exp2 expm1 floor fma fpowi
@@ -18,8 +19,8 @@ def _promote(op: ir.Operation, *operands: Term) -> Term | None:
     if narrow not in HALVES or (narrow == "f16" and op.name.startswith("arith.")):
         return None
     wide = "f64" if op.name == "math.fma" else "f32"
-    values = [(term.to(wide) if term.element == narrow else term).value for term in operands]
-    return Term(insert(op, op.name, values, values[0].type, **attributes_of(op)).result, op).to(narrow)
+    terms = [term.to(wide) if term.element == narrow else term for term in operands]
+    return emit(op.name, terms, terms[0].type, **attributes_of(op))[0].to(narrow)
 
 
 def promote(module: ir.Module) -> bool:
@@ -38,8 +39,9 @@ def sum_vectors(module: ir.Module) -> bool:
         # A mask holds one op and nothing else.
         outer = op.parent if op.parent is not None and op.parent.name == "vector.mask" else op
         wide = "f64" if str(element(op.results[0].type)) == "f64" else "f32"
-        for position, value in enumerate(op.operands):
-            op.operands[position] = Term(value, outer).to(wide).value
+        with before(outer):
+            for position, value in enumerate(op.operands):
+                op.operands[position] = Term(value).to(wide).value
         for inner, result in zip(op.results, outer.results, strict=True):
             if str(element(result.type)) != wide:
                 round_after(outer, result, wide, insert(outer, "arith.truncf", [result], result.type))

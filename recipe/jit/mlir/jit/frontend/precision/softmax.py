@@ -6,7 +6,7 @@ from collections.abc import Callable
 from mlir import ir
 
 from ...core.editing import replace, walk
-from ...core.formulas import HALVES, Term, element
+from ...core.terms import HALVES, Term, element
 from .generics import empty, generic, written
 
 
@@ -19,7 +19,7 @@ def _decompose(op: ir.Operation) -> None:
         return written(generic(op, inputs, output, formula, axis))
 
     def start(number: float) -> ir.Value:
-        return step([], empty(op, source, scalar, axis), lambda old: old.of(number))
+        return step([], empty(op, source, scalar, axis), lambda old: old.like(number))
 
     tops = step([source], start(-math.inf), lambda x, top: top.apply("arith.maximumf", x.to(scalar)))
     powers = step([source, tops], empty(op, source, scalar), lambda x, top, _: (x.to(scalar) - top).apply("math.exp"))

@@ -6,8 +6,8 @@ from collections.abc import Collection
 from mlir import ir
 
 from ...core.editing import body, children, producer, replace, users, walk
-from ...core.formulas import HALVES, element, is_sparse
 from ...core.structured import Structure, structure
+from ...core.terms import HALVES, element, is_sparse
 from .accumulators import STEPS, Body
 from .generics import convert, empty, generic, has_room, round_after, written
 
@@ -93,7 +93,7 @@ def _extended(op: ir.Operation, value: ir.Value, wide: str) -> ir.Value:
         return target
     # The schedule knows a sum that starts from zero by its fill.
     if source is not None and source.name == "linalg.fill" and _is_zero(source.operands[0]):
-        return written(generic(op, [], target, lambda old: old.of(0)))
+        return written(generic(op, [], target, lambda old: old.like(0)))
     return written(convert(op, value, target))
 
 

@@ -11,7 +11,8 @@ from functools import reduce
 from mlir import ir
 
 from ...core.editing import replace, walk
-from ...core.terms import Term, before, lanes, substitute
+from ...core.formulas import by_lane, substitute
+from ...core.terms import Term, before, lanes
 from ...upstream import device_arithmetic
 from . import circular, exact, exponential
 
@@ -28,7 +29,7 @@ ANY_WIDTH: dict[str, Callable[..., Term]] = {
     "math.roundeven": exact.round_even,
     "math.rsqrt": lambda x: 1 / exact.sqrt(x),
     "math.sqrt": exact.sqrt,
-    "math.trunc": lambda x: exact.signed(exact.floor(abs(x)), x),
+    "math.trunc": lambda x: exact.floor(abs(x)).signed_as(x),
 }
 
 _OF_F32: dict[str, Callable[..., Term]] = {
@@ -60,10 +61,7 @@ _OF_F32: dict[str, Callable[..., Term]] = {
 
 
 def expand(module: ir.Module) -> None:
-    formulas = ANY_WIDTH | _OF_F32
-    for op in walk(module.operation, *formulas):
-        if op.name in formulas:
-            substitute(op, formulas[op.name])
+    substitute(module, {name: by_lane(formula) for name, formula in (ANY_WIDTH | _OF_F32).items()})
     # The checks of a vector's divisors end in these, which upstream does not convert.
     kinds = {
         ir.Attribute.parse("#vector.kind<and>"): operator.and_,

@@ -3,7 +3,7 @@
 import math
 
 from ...core.terms import Term, emit, integer
-from .exact import is_finite, is_nan, magnitude, polynomial, signed, sqrt
+from .exact import is_finite, is_nan, magnitude, polynomial, sqrt
 
 _TWO_OVER_PI = 0x28BE60DB9391054A7F09D5F47D4D377036D8A5664F10E4107F
 """Times 2^198."""
@@ -81,4 +81,4 @@ def atan2(y: Term, x: Term) -> Term:
     angle = far.choose(angle + math.pi / 4, angle)
     angle = steep.choose(math.pi / 2 - angle, angle)
     angle = (x.bits < 0).choose(math.pi - angle, angle)
-    return (is_nan(x) | is_nan(y)).choose(math.nan, signed(angle, y))
+    return (is_nan(x) | is_nan(y)).choose(math.nan, angle.signed_as(y))

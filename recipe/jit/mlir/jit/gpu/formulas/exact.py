@@ -3,25 +3,21 @@
 import math
 from collections.abc import Sequence
 
-from ...core.terms import Term, repeat, width
+from ...core.terms import Term, repeat
 
 _FRACTION = {32: 23, 64: 52}  # bits, by the width of the float
 
 
 def fits(shift: Term) -> Term:
-    return shift.compare("ult", width(shift.type))
+    return shift.compare("ult", shift.width)
 
 
 def shift_signed(a: Term, b: Term) -> Term:
-    return a.apply("arith.shrsi", fits(b).choose(b, width(b.type) - 1))
+    return a.apply("arith.shrsi", fits(b).choose(b, b.width - 1))
 
 
 def floor(x: Term) -> Term:
     return x.apply("math.floor")
-
-
-def signed(size: Term, sign: Term) -> Term:
-    return size.apply("math.copysign", sign)
 
 
 def is_odd(whole: Term) -> Term:
@@ -32,12 +28,12 @@ def round_even(x: Term) -> Term:
     """lavapipe's own is wrong for f64."""
     below = floor(abs(x))
     excess = abs(x) - below
-    return signed(((excess > 0.5) | (excess.equals(0.5) & is_odd(below))).choose(below + 1, below), x)
+    return ((excess > 0.5) | (excess.equals(0.5) & is_odd(below))).choose(below + 1, below).signed_as(x)
 
 
 def magnitude(x: Term) -> Term:
     """The bits without the sign, which are ordered as the sizes are. A driver cannot flush these to zero."""
-    return x.bits & (1 << (width(x.type) - 1)) - 1
+    return x.bits & (1 << (x.width - 1)) - 1
 
 
 def is_finite(x: Term) -> Term:
@@ -74,7 +70,7 @@ def add(a: Term, b: Term) -> tuple[Term, Term]:
 
 def multiply(a: Term, b: Term) -> tuple[Term, Term]:
     """The rounded product, and what the rounding lost."""
-    mask = -1 << (_FRACTION[width(a.type)] + 2) // 2
+    mask = -1 << (_FRACTION[a.width] + 2) // 2
     a_high, b_high = ((x.bits & mask).cast("bitcast", x.type) for x in (a, b))
     a_low, b_low, product = a - a_high, b - b_high, a * b
     return product, a_high * b_high - product + a_high * b_low + a_low * b_high + a_low * b_low
@@ -93,8 +89,8 @@ def fma(a: Term, b: Term, c: Term) -> Term:
 
 def remainder(x: Term, y: Term) -> Term:
     """By long division of the significands. Drivers compute x - y * trunc(x / y), which is rounded."""
-    fraction = _FRACTION[width(x.type)]
-    spare = width(x.type) - 1 - fraction
+    fraction = _FRACTION[x.width]
+    spare = x.width - 1 - fraction
     sizes = magnitude(x), magnitude(y)
     x_exponent, y_exponent = ((size >> fraction).apply("arith.maxui", 1) for size in sizes)
     dividend = sizes[0] - (x_exponent - 1 << fraction)
@@ -107,4 +103,4 @@ def remainder(x: Term, y: Term) -> Term:
     rest, _ = repeat(lambda _, gap: gap > 0, step, dividend % divisor, x_exponent - y_exponent)
     size = rest.cast("sitofp", x.type) * 2.0**-fraction * (y_exponent << fraction).cast("bitcast", x.type)
     undefined = sizes[1].equals(0) | is_nan(y) | ~is_finite(x)
-    return undefined.choose(math.nan, (sizes[0] < sizes[1]).choose(x, signed(size, x)))
+    return undefined.choose(math.nan, (sizes[0] < sizes[1]).choose(x, size.signed_as(x)))

@@ -6,7 +6,7 @@ from collections.abc import Callable
 import numpy as np
 
 from ...core.terms import Operand, Term, integer
-from .exact import add, at_most, floor, is_finite, is_odd, magnitude, multiply, polynomial, signed, sqrt
+from .exact import add, at_most, floor, is_finite, is_odd, magnitude, multiply, polynomial, sqrt
 
 # The first part has so few bits that its product with any exponent is exact.
 _LN2_HIGH = math.floor(math.log(2) * 2**15) / 2**15
@@ -43,7 +43,7 @@ def expm1(x: Term) -> Term:
 
 def tanh(x: Term) -> Term:
     grown = expm1(at_most(2 * abs(x), 20))
-    return signed(grown / (grown + 2), x)
+    return (grown / (grown + 2)).signed_as(x)
 
 
 def _half_exp(x: Term) -> Term:
@@ -53,7 +53,7 @@ def _half_exp(x: Term) -> Term:
 
 def sinh(x: Term) -> Term:
     grown = expm1(abs(x))
-    return signed((abs(x) > 10).choose(_half_exp(abs(x)), 0.5 * (grown + grown / (grown + 1))), x)
+    return (abs(x) > 10).choose(_half_exp(abs(x)), 0.5 * (grown + grown / (grown + 1))).signed_as(x)
 
 
 def cosh(x: Term) -> Term:
@@ -99,7 +99,7 @@ def log1p(x: Term) -> Term:
 def asinh(x: Term) -> Term:
     size, far = abs(x), abs(x) > 2.0**25
     result = log1p(far.choose(size, size + x * x / (1 + sqrt(1 + x * x))))
-    return signed(far.choose(result + math.log(2), result), x)
+    return far.choose(result + math.log(2), result).signed_as(x)
 
 
 def acosh(x: Term) -> Term:
@@ -110,9 +110,8 @@ def acosh(x: Term) -> Term:
 
 def atanh(x: Term) -> Term:
     size = abs(x)
-    return signed(
-        (size < 1).choose(0.5 * log1p(2 * size / (1 - size)), size.equals(1).choose(x.like(math.inf), math.nan)), x
-    )
+    result = (size < 1).choose(0.5 * log1p(2 * size / (1 - size)), size.equals(1).choose(x.like(math.inf), math.nan))
+    return result.signed_as(x)
 
 
 def _unsigned_power(x: Term, y: Term, y_error: Operand = 0.0) -> Term:
@@ -124,15 +123,15 @@ def _unsigned_power(x: Term, y: Term, y_error: Operand = 0.0) -> Term:
 
 def power(x: Term, y: Term) -> Term:
     size, whole = _unsigned_power(x, y), floor(y).equals(y)
-    return ((x < 0) & is_finite(x) & ~whole).choose(math.nan, (whole & is_odd(y)).choose(signed(size, x), size))
+    return ((x < 0) & is_finite(x) & ~whole).choose(math.nan, (whole & is_odd(y)).choose(size.signed_as(x), size))
 
 
 def integer_power(x: Term, n: Term) -> Term:
-    n = n.cast("extsi", integer(32)) if n.type.width < 32 else n
+    n = n.cast("extsi", integer(32)) if n.width < 32 else n
     # An f32 has no room for the last bits of a large exponent.
     last = (n.compare("sgt", 1 << 24) | (n < -(1 << 24))).choose(n & 255, 0)
     size = _unsigned_power(x, (n - last).cast("sitofp", x.type), last.cast("sitofp", x.type))
-    return (n & 1).equals(1).choose(signed(size, x), size)
+    return (n & 1).equals(1).choose(size.signed_as(x), size)
 
 
 def _interpolate(function: Callable[[float], float], x: Term, low: float, high: float, degree: int) -> Term:
@@ -156,4 +155,4 @@ def erfc(x: Term) -> Term:
 
 def erf(x: Term) -> Term:
     near = x * _interpolate(lambda square: math.erf(square**0.5) / square**0.5, x * x, 0, 1, 6)
-    return (abs(x) < 1).choose(near, signed(1 - erfc(abs(x)), x))
+    return (abs(x) < 1).choose(near, (1 - erfc(abs(x))).signed_as(x))

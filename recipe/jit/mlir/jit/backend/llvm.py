@@ -3,7 +3,7 @@
 from mlir.distribution import runtime_libs
 
 from ..core.steps import Lowering
-from ..upstream import choices, transfers
+from ..upstream import choices, negative_zeros, transfers
 from . import atomics, literals, tasks
 
 # No pass applies these patterns.
@@ -55,4 +55,5 @@ def finish(lowering: Lowering) -> None:
     known = ("llvm.", "omp.", "x86vector.", "builtin.module", "gpu.binary", "gpu.launch_func")
     lowering.refuse([op for op in lowering.find() if not op.name.startswith(known)])
     literals.flatten(lowering.module)
+    negative_zeros.keep(lowering.module)
     lowering.libraries += runtime_libs()

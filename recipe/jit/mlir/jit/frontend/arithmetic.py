@@ -5,7 +5,7 @@ from collections.abc import Callable
 from mlir import ir
 
 from ..core.steps import Lowering
-from ..upstream import complex_ops, float_casts, masked_extremes, math_ops
+from ..upstream import complex_ops, dynamic_folds, dynamic_tiles, float_casts, masked_extremes, math_ops
 from .precision import halves, softmax, sums
 
 _DECOMPOSE = """
@@ -28,7 +28,8 @@ def to_structured(lowering: Lowering) -> None:
     """No pass that folds may come before this, and every conversion folds."""
     _rewrite(lowering, "Spell out complex arithmetic", complex_ops.spell_out)
     _rewrite(lowering, "Keep atan2 from the origin", math_ops.avoid_origin)
-    lowering.passes("Elementwise ops to linalg", "convert-elementwise-to-linalg")
+    dynamic_folds.to_linalg(lowering)
+    _rewrite(lowering, "Spell out packs with dynamic tiles", dynamic_tiles.spell_out)
     if lowering.find("linalg.pack", "linalg.unpack"):
         lowering.transform("Decompose compound ops", _DECOMPOSE)
     _rewrite(lowering, "Decompose softmax", softmax.decompose)

@@ -23,9 +23,16 @@ def _unshare(module: ir.Module) -> None:
     for op in crowded:
         uses = sorted(((use.owner.operation, use.operand_number) for use in op.result.uses), key=lambda u: order[u[0]])
         for start in range(_MOST, len(uses), _MOST):
-            copy = op.clone(ir.InsertionPoint(op)).operation
+            # Or all the buffers would be allocated at once. Of several blocks, the first user's need not run first.
+            first = uses[start][0]
+            is_near = first.parent == op.parent and op.parent is not None and _has_one_block(op.parent)
+            copy = op.clone(ir.InsertionPoint(first if is_near else op)).operation
             for user, position in uses[start : start + _MOST]:
                 user.operands[position] = copy.result
+
+
+def _has_one_block(op: ir.Operation) -> bool:
+    return sum(len(region.blocks) for region in op.regions) == 1
 
 
 def _destination(op: ir.Operation) -> int | None:

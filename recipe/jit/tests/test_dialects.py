@@ -199,3 +199,9 @@ def test_arrays(case, threads):
         "%zero = arith.constant 0 : index\n%one = arith.constant 1 : index\n%nought = arith.constant 0.0 : f32\n"
     )
     same(function(constants + body, [type_of(X)], [type_of(expected)], threads=threads)(X), expected)
+
+
+def test_a_variable_keeps_an_argument():
+    top = "ml_program.global private mutable @kept(dense<0> : tensor<2xi32>) : tensor<2xi32>"
+    body = "ml_program.global_store @kept = %a : !a\n%r = ml_program.global_load @kept : !a"
+    same(function(body, ["tensor<2xi32>"], ["tensor<2xi32>"], top)(np.int32([5, 6])), np.int32([5, 6]))

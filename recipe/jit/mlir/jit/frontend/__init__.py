@@ -3,9 +3,9 @@
 from ..core.editing import symbol
 from ..core.signature import public_functions
 from ..core.steps import Lowering
-from ..upstream import folds, index_ops, selects
+from ..upstream import folds, index_ops, selects, variables
 from . import arithmetic, checks, preparing, restating, tosa
-from .checks import lifting, poison
+from .checks import lifting, ordering, poison
 
 
 def to_linalg(lowering: Lowering, parallel: bool = False) -> list[str]:
@@ -33,11 +33,15 @@ def to_linalg(lowering: Lowering, parallel: bool = False) -> list[str]:
     preparing.rename_globals(lowering.module)
     if lowering.find("ml_program.global_load"):
         lowering.rewrite("Copy the values of variables", preparing.copy_variables)
+    if lowering.find("ml_program.global_store"):
+        lowering.rewrite("Copy the values that variables are given", variables.copy_stored)
     lowering.rewrite("Check indices, sizes and divisors", checks.add, lowering.origin, names)
     lowering.passes("Lower affine ops", "lower-affine")
     secure(lowering, parallel)
     lowering.rewrite("Restate what upstream would fold wrongly", folds.prepare)
-    lowering.passes("Simplify", "resolve-ranked-shaped-type-result-dims, canonicalize, cse, canonicalize")
+    lowering.passes("Compute sizes from those of the operands", "resolve-ranked-shaped-type-result-dims")
+    ordering.advance(lowering.module)
+    lowering.passes("Simplify", "canonicalize, cse, canonicalize")
     lowering.refuse(lowering.find("tosa."))
     return symbols
 

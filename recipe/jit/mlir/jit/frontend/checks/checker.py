@@ -30,7 +30,7 @@ class Checker:
     def __init__(self, function: ir.Operation, describe: Describe, blame: Blame | None = None) -> None:
         self.op, self.describe, self.blame = function, describe, blame
         self.in_kernel = function.name.startswith("gpu.") or parent(function).name == "gpu.module"
-        """A GPU's index may have only 32 bits, so there only the program's own values are compared."""
+        """In a GPU's kernel, only the program's own values are compared."""
         self.builtin = True
         """Whether our own passes follow, and not the user's."""
         self.values, self.facts = Values(), Facts()

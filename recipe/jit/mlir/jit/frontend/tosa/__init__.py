@@ -13,7 +13,6 @@ from mlir import ir
 from ...core.editing import users, walk
 from ...core.steps import Lowering
 from ...errors import CompileError, explain
-from ...upstream import variables
 from . import (
     contractions,
     control,
@@ -44,8 +43,6 @@ def to_linalg(lowering: Lowering) -> None:
     lowering.refuse(lowering.find("tosa."))
     if lowering.find(literals.RETYPE):
         lowering.rewrite("Drop the signs of integers", signs.drop)
-    if lowering.find("ml_program.global_store"):
-        lowering.rewrite("Copy the values that variables are given", variables.copy_stored)
 
 
 def lower(module: ir.Module, origin: str) -> None:

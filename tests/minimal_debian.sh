@@ -34,7 +34,7 @@ bootstrap() {
 # lend PATH [OPTION]: the root gets this machine's file or folder, at the same path.
 lend() {
   mkdir -p "$root$(dirname "$1")"
-  if [[ -d $1 ]]; then mkdir -p "$root$1"; else touch "$root$1"; fi
+  if [[ -d $1 ]]; then mkdir -p "$root$1"; elif [[ ! -e $root$1 ]]; then touch "$root$1"; fi
   mount --rbind "${@:2}" "$1" "$root$1"
 }
 

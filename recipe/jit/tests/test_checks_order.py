@@ -40,3 +40,23 @@ def test_the_sources_assertion_follows_its_writes():
     with pytest.raises(jit.ExecutionError, match="mine"):
         f(x, False, np.ones(3, np.float32))
     same(x, np.float32([2, 2]))
+
+
+def test_a_check_in_a_branch_that_also_uses_other_loops():
+    body = """%r = linalg.generic
+        {indexing_maps = [affine_map<(i, j) -> (i, j)>], iterator_types = ["parallel", "parallel"]}
+        outs(%c : !c) { ^bb0(%old: f32):
+        %i = linalg.index 0 : index
+        %j = linalg.index 1 : index
+        %wanted = arith.cmpi ult, %i, %b : index
+        %new = scf.if %wanted -> f32 {
+          %found = tensor.extract %a[%i, %j] : !a
+          scf.yield %found : f32
+        } else { scf.yield %old : f32 }
+        linalg.yield %new : f32
+      } -> !r"""
+    f = function(body, ["tensor<?x2xf32>", "index", "tensor<3x2xf32>"], ["tensor<3x2xf32>"])
+    x, start = np.float32([[1, 2], [3, 4]]), np.zeros((3, 2), np.float32)
+    same(f(x, 2, start), np.float32([[1, 2], [3, 4], [0, 0]]))
+    with pytest.raises(jit.ExecutionError, match=r"tensor\.extract"):
+        f(x, 3, start)

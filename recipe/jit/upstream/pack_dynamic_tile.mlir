@@ -2,7 +2,7 @@
 // Where: Linalg/Transforms/Transforms.cpp, lowerPack
 // Versions: 21
 // Shown by: --transform-interpreter
-// Avoided by: mlir.jit.upstream.dynamic_tiles.spell_out
+// Avoided by: mlir.jit.upstream.packs.decompose
 // Arguments: [[1, 2, 3], 2, 2]
 // Right: [[1, 2], [3, 9]]
 func.func @f(%x: tensor<?xf32>, %rows: index, %tile: index) -> tensor<?x?xf32> {

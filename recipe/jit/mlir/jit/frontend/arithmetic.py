@@ -5,17 +5,8 @@ from collections.abc import Callable
 from mlir import ir
 
 from ..core.steps import Lowering
-from ..upstream import complex_ops, dynamic_folds, dynamic_tiles, float_casts, masked_extremes, math_ops
+from ..upstream import complex_ops, dynamic_folds, float_casts, masked_extremes, math_ops, packs
 from .precision import halves, softmax, sums
-
-_DECOMPOSE = """
-    %packs = transform.structured.match ops{["linalg.pack"]} in %root : (!op) -> !transform.op<"linalg.pack">
-    transform.structured.lower_pack %packs : (!transform.op<"linalg.pack">)
-      -> (!transform.op<"tensor.pad">, !transform.op<"tensor.expand_shape">, !transform.op<"linalg.transpose">)
-    %unpacks = transform.structured.match ops{["linalg.unpack"]} in %root : (!op) -> !transform.op<"linalg.unpack">
-    transform.structured.lower_unpack %unpacks : (!transform.op<"linalg.unpack">)
-      -> (!transform.op<"tensor.empty">, !transform.op<"linalg.transpose">, !transform.op<"tensor.collapse_shape">,
-          !transform.op<"tensor.extract_slice">)"""
 
 
 def _rewrite(lowering: Lowering, title: str, function: Callable[[ir.Module], bool]) -> None:
@@ -29,9 +20,8 @@ def to_structured(lowering: Lowering) -> None:
     _rewrite(lowering, "Spell out complex arithmetic", complex_ops.spell_out)
     _rewrite(lowering, "Keep atan2 from the origin", math_ops.avoid_origin)
     dynamic_folds.to_linalg(lowering)
-    _rewrite(lowering, "Spell out packs with dynamic tiles", dynamic_tiles.spell_out)
     if lowering.find("linalg.pack", "linalg.unpack"):
-        lowering.transform("Decompose compound ops", _DECOMPOSE)
+        packs.decompose(lowering)
     _rewrite(lowering, "Decompose softmax", softmax.decompose)
     _rewrite(lowering, "Accumulate halves in f32", sums.of_halves)
     _rewrite(lowering, "Reduce vectors of halves in f32", halves.sum_vectors)

@@ -7,6 +7,7 @@ from mlir import ir
 
 from ..core.editing import walk
 from ..errors import CompileError, explain
+from . import names
 
 STRING = r'"[^"\\\n]*(?:\\.[^"\\\n]*)*"'
 
@@ -50,6 +51,7 @@ class Edited:
             raise CompileError(
                 re.sub(rf"(?m)^({re.escape(origin)}):(\d+):(\d+)", restored, explain(error, origin))
             ) from None
+        names.check(module, origin)
         place = re.compile(r'(loc\("-"):(\d+):(\d+)')
         locations = "".join(str(op.location) for op in walk(module.operation)) if moves else ""
         if place.sub(restored, locations) == locations:

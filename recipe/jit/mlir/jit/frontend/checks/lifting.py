@@ -183,6 +183,9 @@ def _rehearse(root: ir.Operation, part: _Slice, used: frozenset[int], models: Mo
             if at:
                 writer.before.operands[position] = flags[position]
             continue
+        # A branch is copied whole. What only its other ops use stands in as poison, until they are dropped as dead.
+        unneeded = [value for value in captures(op) if value not in values and _home(value) == root]
+        values.update({value: writer.op("ub.poison", [], value.type) for value in unneeded})
         copy = clone(op, writer.before, values)
         for old, new in reversed(list(zip(walk(op), walk(copy), strict=True))):
             if new.name == "linalg.index" and root.name not in PARALLEL:
@@ -193,6 +196,11 @@ def _rehearse(root: ir.Operation, part: _Slice, used: frozenset[int], models: Mo
     for op, flag in zip(deferred, flags if results is None else results, strict=True):
         clone(op, root, {op.operands[0]: flag})
     return outermost
+
+
+def _home(value: ir.Value) -> ir.Operation:
+    """The op in whose region the value is defined."""
+    return owner(value) if producer(value) is None else parent(owner(value))
 
 
 def _argument(root: ir.Operation, number: int, at: list[ir.Value], writer: Writer) -> ir.Value:

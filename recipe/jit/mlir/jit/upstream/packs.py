@@ -1,18 +1,30 @@
-"""Upstream lowers a linalg.pack only if its tiles are static, so any other becomes a loop that reads each element."""
+"""linalg.pack and linalg.unpack, as upstream lowers them where it can, and without its short cuts."""
 
 from mlir import ir
 
 from ..core.editing import replace, splice, walk
 from ..core.indices import numbers
+from ..core.steps import Lowering
 from ..core.structured import traits
 
+# The short cut for an op that looks like mere padding forgets which axes it tiles.
+_DECOMPOSE = """
+    %packs = transform.structured.match ops{["linalg.pack"]} in %root : (!op) -> !transform.op<"linalg.pack">
+    transform.structured.lower_pack %packs {lowerPadLikeWithInsertSlice = false} : (!transform.op<"linalg.pack">)
+      -> (!transform.op<"tensor.pad">, !transform.op<"tensor.expand_shape">, !transform.op<"linalg.transpose">)
+    %unpacks = transform.structured.match ops{["linalg.unpack"]} in %root : (!op) -> !transform.op<"linalg.unpack">
+    transform.structured.lower_unpack %unpacks {lowerUnpadLikeWithExtractSlice = false}
+      : (!transform.op<"linalg.unpack">)
+      -> (!transform.op<"tensor.empty">, !transform.op<"linalg.transpose">, !transform.op<"tensor.collapse_shape">,
+          !transform.op<"tensor.extract_slice">)"""
 
-def spell_out(module: ir.Module) -> bool:
-    gap = ir.ShapedType.get_dynamic_size()
-    packs = [op for op in walk(module.operation, "linalg.pack") if gap in numbers(op, "static_inner_tiles")]
-    for op in packs:
-        replace(op, _gathered(op))
-    return bool(packs)
+
+def decompose(lowering: Lowering) -> None:
+    """Upstream refuses a pack with a dynamic tile, so that becomes a loop that reads each element."""
+    for op in walk(lowering.module.operation, "linalg.pack"):
+        if ir.ShapedType.get_dynamic_size() in numbers(op, "static_inner_tiles"):
+            replace(op, _gathered(op))
+    lowering.transform("Decompose packs and unpacks", _DECOMPOSE)
 
 
 def _gathered(op: ir.Operation) -> list[ir.Value]:

@@ -193,3 +193,17 @@ def test_softmax(element, kind, axis):
     else:
         function(op, types)(x, result)
     close(result, expected, 1 if x.itemsize == 2 else 128)
+
+
+def test_a_term_of_a_sum_is_rounded_as_its_source_says():
+    body = """%r = linalg.reduce ins(%a : !a) outs(%b : !b) dimensions = [0] (%x: f16, %sum: f16) {
+      %large = arith.constant 2048.0 : f16
+      %coarse = arith.addf %x, %large : f16
+      %even = arith.subf %coarse, %large : f16
+      %more = arith.addf %sum, %even : f16
+      linalg.yield %more : f16
+    }"""
+    assert (
+        function(body, ["tensor<4xf16>", "tensor<f16>"], ["tensor<f16>"])(np.full(4, 2.5, "f2"), np.zeros((), "f2"))
+        == 8
+    )

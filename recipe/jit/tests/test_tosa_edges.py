@@ -3,7 +3,7 @@
 import ml_dtypes
 import numpy as np
 import pytest
-from kit import slow
+from kit import function, slow
 from numpy import float16, float32, inf, int8, int16, int32, int64, nan, uint8, uint16, uint32
 from tosa_kit import NONE, Constant, Shape, array, build, compare
 
@@ -160,3 +160,10 @@ def test_edges_as_constants_and_as_arguments(given, ops):
     program = build(cases, given=given)
     for name, case in cases.items():
         compare(program, name, case, given, tolerance=0)
+
+
+def test_the_largest_product_is_shifted_without_overflow():
+    least = np.int32([-(2**31)])
+    f = function("%r = tosa.mul %a, %a, %b : (!a, !a, !b) -> !r", ["tensor<1xi32>", "tensor<1xi8>"], ["tensor<1xi32>"])
+    assert [f(least, np.int8([shift])).item() for shift in (63, 62, 32)] == [1, 1, 2**30]
+    assert [f(np.int32([-3]), np.int8([shift])).item() for shift in (0, 1, 2)] == [9, 5, 2]

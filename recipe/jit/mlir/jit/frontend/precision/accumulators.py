@@ -53,12 +53,12 @@ class Body:
                 found.update(op.operands[n] for op, n in self._sources(value, names))
         return found
 
-    def widen(self, outputs: list[int], wide: ir.Type, terms: Collection[str]) -> None:
-        """Ops among `terms` that feed the accumulators are widened too. Other users see rounded values."""
+    def widen(self, outputs: list[int], wide: ir.Type) -> None:
+        """A product that feeds an accumulator is widened too. Its other users see it rounded."""
         types = {self.accumulators[output].type for output in outputs}
         values = {value for output in outputs for value in self.carried(output) if value.type in types}
         feeding = {op.operands[n] for value in values for op, n in self._sources(value, STEPS)}
-        values |= {value for value in self._behind(feeding, terms) & set(self.inside) if self._sources(value, terms)}
+        values |= {value for value in feeding & set(self.inside) if self._sources(value, ["arith.mulf"])}
 
         slots = [slot for value in self.inside if value in values for slot in self._sources(value, STEPS)]
         others = [(use.owner.operation, use.operand_number, value.type) for value in values for use in value.uses]

@@ -8,7 +8,7 @@ from mlir import ir
 from ...core.editing import body, children, producer, replace, users, walk
 from ...core.structured import Structure, structure
 from ...core.terms import HALVES, element, is_sparse
-from .accumulators import STEPS, Body
+from .accumulators import Body
 from .generics import convert, empty, generic, has_room, round_after, written
 
 _LONG = 1 << 12  # terms, whose sum in f32 can be off by 1e-4 of itself
@@ -19,7 +19,7 @@ def of_halves(module: ir.Module) -> bool:
     """In f32."""
     changed = False
     for op, nest in _reducing(module, (*HALVES, "f32")):
-        changed |= _widen(op, nest, HALVES, "f32", STEPS)
+        changed |= _widen(op, nest, HALVES, "f32")
         changed |= _extend_factors(op, nest)
     return changed
 
@@ -34,7 +34,7 @@ def of_many_terms(module: ir.Module) -> bool:
             long = known > _LONG_CONTRACTION
         else:
             long = known > _LONG or None in sizes
-        if long and _widen(op, nest, ("f32",), "f64", ("arith.mulf",)):
+        if long and _widen(op, nest, ("f32",), "f64"):
             _extend_factors(op, nest)
             changed = True
     return changed
@@ -65,7 +65,7 @@ def _read(nest: Structure, operand: int) -> set[int]:
     return {loop for index in nest.indices[operand] for loop in index or ()}
 
 
-def _widen(op: ir.Operation, nest: Structure, narrow: Collection[str], wide: str, terms: Collection[str]) -> bool:
+def _widen(op: ir.Operation, nest: Structure, narrow: Collection[str], wide: str) -> bool:
     inner, positions = Body(op), _outputs(op)
     outputs = [
         output
@@ -74,7 +74,7 @@ def _widen(op: ir.Operation, nest: Structure, narrow: Collection[str], wide: str
     ]
     if not outputs:
         return False
-    inner.widen(outputs, ir.Type.parse(wide), terms)
+    inner.widen(outputs, ir.Type.parse(wide))
     for output in outputs:
         start = op.operands[positions[output]]
         total = op.operands[positions[output]] = _extended(op, start, wide)

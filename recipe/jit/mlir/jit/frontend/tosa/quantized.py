@@ -76,7 +76,13 @@ def mul(site: Site, x: Tensor, y: Tensor, shift: Tensor) -> Tensor:
     if bits(x.element) + is_unsigned(x.element) > 32:
         site.refuse(f"a product of {x.element} cannot be shifted")
     places = site.scalar(shift)
-    return broadcast(site, lambda a, b: scaled(a, b, places), x, y)
+
+    def rounded(a: Scalar, b: Scalar) -> Scalar:
+        """Adding a half first, as `scaled` does, would overflow for the square of the least i32."""
+        product, by = a.to(integer(64)) * b.to(integer(64)), places.unsigned().min(63).to(integer(64))
+        return product.where(by < 1, ((product >> (by - 1).max(0)) + 1) >> 1)
+
+    return broadcast(site, rounded, x, y)
 
 
 @rule("negate")

@@ -22,7 +22,10 @@ def create(prefix: Path, specs: Sequence[str], channel: Path | None = None, with
 
     async def install() -> None:
         machine = rattler.VirtualPackage.detect(rattler.VirtualPackageOverrides.from_env())
-        records = await rattler.solve(channels, specs, gateway=rattler.Gateway(), virtual_packages=machine)
+        # Only the packages follow this variable by themselves, and the indexes would go outside our cache.
+        downloads = os.environ.get("RATTLER_CACHE_DIR")
+        gateway = rattler.Gateway(Path(downloads, "repodata") if downloads else None)
+        records = await rattler.solve(channels, specs, gateway=gateway, virtual_packages=machine)
         await rattler.install([r for r in records if r.name.normalized not in without], prefix, show_progress=False)
 
     asyncio.run(install())

@@ -46,7 +46,8 @@ def test_the_command_line_finds_the_environments_driver(gpu, tmp_path):
       %y = arith.mulf %x, %x : tensor<f32>
       return %y : tensor<f32>
     }""")
-    done = gpu.python("-m", "mlir.jit", "--target", "vulkan", "f.mlir", "1.5", cwd=tmp_path)
+    uncached = {"MESA_SHADER_CACHE_DISABLE": "true"}  # Mesa complains if the caller's cache is not writable
+    done = gpu.python("-m", "mlir.jit", "--target", "vulkan", "f.mlir", "1.5", env=uncached, cwd=tmp_path)
     assert (done.stdout, done.stderr) == ("result0: 2.25\n", "")
 
 

@@ -6,7 +6,7 @@ from .. import schedule
 from ..core.signature import is_row_major
 from ..core.steps import Lowering
 from ..errors import CompileError, place
-from ..upstream import alias_sets, empty_pads, fusion, ownership, partial_writes, unit_axes, views
+from ..upstream import alias_sets, empty_pads, empty_reshapes, fusion, ownership, partial_writes, unit_axes, views
 from . import casts, lifetimes, literals, splats
 
 # Upstream's bufferization of this op reads a size that a static result does not have.
@@ -28,6 +28,7 @@ def bufferize(lowering: Lowering) -> None:
     if lowering.find("tensor.concat"):
         lowering.transform("Concatenate by inserting slices", _CONCATENATE)
     empty_pads.generate(lowering.module)
+    empty_reshapes.allocate(lowering.module)
     splats.fill(lowering.module)
     unit_axes.spell_out(lowering.module)
     alias_sets.limit(lowering.module)

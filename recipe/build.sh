@@ -18,6 +18,7 @@ if [[ $found != "$MLIR_VERSION" ]]; then
   exit 1
 fi
 
+cp -R "$RECIPE_DIR/src/." .
 bash "$RECIPE_DIR/apply_patches.sh" "$RECIPE_DIR"/patches{,"/${MLIR_VERSION%%.*}","/$MLIR_BUILD_KIND"}
 
 # The precompiled headers' paths are part of every ccache key. A copy keeps

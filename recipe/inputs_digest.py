@@ -11,7 +11,7 @@ import os
 import sys
 from pathlib import Path
 
-INPUTS = ("*.sh", "cmake/**/*", "patches/*")
+INPUTS = ("*.sh", "cmake/**/*", "src/**/*", "patches/*")
 
 
 def digest(recipe: Path, *own: str) -> str:

@@ -13,13 +13,7 @@ cmake -S "$RECIPE_DIR/bindings" -B build "${cmake_args[@]}" \
 ninja -j "$CPU_COUNT" -C build
 cmake --install build --component modules "${install_args[@]}"
 
-# Up to MLIR 21 stubs are written by hand, and upstream has only some of them.
-stubs=$RECIPE_DIR/bindings/stubs/${PKG_VERSION%%.*}
-if [[ -d $stubs ]]; then
-  cp -R "$stubs/." "$SP_DIR/"
-else
-  "$PYTHON" -B "$RECIPE_DIR/bindings/module_stubs.py" "$SP_DIR"
-fi
+"$PYTHON" -B "$RECIPE_DIR/bindings/module_stubs.py" "$SP_DIR" "${PKG_VERSION%%.*}"
 "$PYTHON" "$RECIPE_DIR/bindings/dialect_stubs.py" "$SP_DIR"
 "$PYTHON" "$RECIPE_DIR/bindings/finish.py" "$PREFIX" "$SP_DIR" "$PKG_VERSION"
 cp "$PREFIX/share/licenses/mlir/LICENSE.TXT" .

@@ -1,5 +1,6 @@
 """The type stubs describe the extension modules, and mypy accepts what works."""
 
+import ast
 import re
 
 import pytest
@@ -25,13 +26,10 @@ ALLOWED = {
         "Python iterates with __getitem__, and mypy does not"
     ),
 }
-if MAJOR == "21":
-    ALLOWED[r"\S+\.__all__ is not present at runtime"] = "upstream's stubs list their names; signatures.py checks them"
-else:
+if MAJOR != "21":
     ALLOWED |= {
         r"\S+\.__nb_signature__ is not present in stub": "private to nanobind",
         r"\S+\.(Value|BlockArgument|OpResult)\.__class_getitem__ is not present in stub": "the stub says Generic",
-        r"\S+\.static_typeid is read-only at runtime but not in the stub": "a stub cannot declare a class's property",
     }
 
 
@@ -63,6 +61,15 @@ def test_stubtest_finds_only_what_no_stub_can_express(user, modules, tmp_path):
 
 def test_parameters_and_defaults_are_nanobinds(user, modules):
     assert user.python(PROGRAMS / "signatures.py", *modules).stdout == ""
+
+
+@pytest.mark.skipif(MAJOR != "21", reason="later versions declare their own types")
+def test_a_result_has_a_type_wherever_it_has_only_one(user):
+    stubs = list(user.prefix.glob("lib/python3*/site-packages/mlir/_mlir_libs/**/*.pyi"))
+    nodes = (node for stub in stubs for node in ast.walk(ast.parse(stub.read_text())))
+    results = {(node.name, ast.unparse(node.returns)) for node in nodes if getattr(node, "returns", None)}
+    untyped = {name for name, result in results if result == "Any" and not re.match("_[A-Za-z]", name)}
+    assert untyped == {"__array_interface__", "__getattr__", "__getitem__", "get_asm", "maybe_downcast", "owner"}
 
 
 def test_working_uses_run(user, tmp_path):

@@ -1,4 +1,4 @@
-"""signatures.py MODULE...: print where a stub's parameters, bases or `__all__` differ from its extension module's.
+"""signatures.py MODULE...: print where a stub's parameters or bases differ from its extension module's.
 
 stubtest cannot read the signature of a nanobind function. nanobind records it in `__nb_signature__`.
 """
@@ -98,11 +98,6 @@ def differences(name):
     stem = Path(mlir._mlir_libs.__file__).parent.joinpath(*name.split(".")[2:])
     body = ast.parse((stem / "__init__.pyi" if stem.is_dir() else stem.with_suffix(".pyi")).read_text()).body
     yield from compare(name, body, module)
-    for node in body:
-        if isinstance(node, ast.Assign) and ast.unparse(node.targets[0]) == "__all__":
-            public = {entry for entry in vars(module) if not entry.startswith("_")}
-            for entry in sorted(public ^ set(ast.literal_eval(node.value))):
-                yield f"{name}.{entry} is in only one of the module and the stub's __all__"
 
 
 if __name__ == "__main__":

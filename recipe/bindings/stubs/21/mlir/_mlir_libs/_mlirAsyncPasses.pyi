@@ -1,1 +1,0 @@
-# Importing this module registers passes. It has no names.

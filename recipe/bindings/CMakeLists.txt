@@ -31,6 +31,14 @@ add_mlir_python_sources_target(headers
   INSTALL_DIR "${SITE_PACKAGES}/mlir/_mlir_libs/include"
   OUTPUT_DIRECTORY "${package}/_mlir_libs/include"
   SOURCES_TARGETS MLIRPythonCAPI.HeaderSources)
+# What those headers include, so that get_include_dirs() is enough for a C program.
+set(prefix "${MLIR_INSTALL_PREFIX}/include")
+file(GLOB_RECURSE included RELATIVE "${prefix}"
+  "${prefix}/mlir/*.capi.h.inc" "${prefix}/mlir/Config/*.h" "${prefix}/llvm/Config/llvm-config.h" "${prefix}/llvm-c/*.h")
+foreach(header IN LISTS included)
+  cmake_path(GET header PARENT_PATH folder)
+  install(FILES "${prefix}/${header}" DESTINATION "${SITE_PACKAGES}/mlir/_mlir_libs/include/${folder}" COMPONENT modules)
+endforeach()
 
 # nanobind optimises for size, but building IR from Python runs in this module.
 target_compile_options(modules.extension._mlir.dso PRIVATE -O2)

@@ -15,11 +15,16 @@ class Registers:
 
 
 @cache
+def host(fact: str) -> str:
+    """The JIT's own LLVM is asked, so that the schedule and the instructions agree. `fact` is Name or Features."""
+    query = ctypes.CDLL(_mlirExecutionEngine.__file__)[f"LLVMGetHostCPU{fact}"]
+    query.restype = ctypes.c_char_p
+    return str(query().decode())
+
+
+@cache
 def registers() -> Registers:
     if platform.machine() in ("aarch64", "arm64"):
         return Registers(128, 32)
-    # The JIT's own LLVM is asked, so that the schedule and the instructions agree.
-    query = ctypes.CDLL(_mlirExecutionEngine.__file__).LLVMGetHostCPUFeatures
-    query.restype = ctypes.c_char_p
-    features = query().split(b",")
-    return Registers(512, 32) if b"+avx512f" in features else Registers(256 if b"+avx" in features else 128, 16)
+    features = host("Features").split(",")
+    return Registers(512, 32) if "+avx512f" in features else Registers(256 if "+avx" in features else 128, 16)

@@ -1,10 +1,8 @@
 """Give each lowered function an entry point, `const char *entry(int64_t *frame)`, that runs under the runtime."""
 
-import ctypes
 from collections.abc import Collection
 
 from mlir import ir
-from mlir.execution_engine import ExecutionEngine
 
 from ..core.editing import children, definitions, symbol, walk
 from ..core.signature import Kind, Signature
@@ -13,33 +11,14 @@ from . import frame, runtime, sections, state
 from .building import referent
 
 PREPARE = "jit.prepare"
-"""A lowering may define this function. It runs once, before the first call."""
+"""A lowering may define this function. Its entry is called once, when the code is loaded."""
 
-_ATTACH = "jit.attach"
-_PREPARING = """
-    %prepare = llvm.mlir.addressof @jit.bodyprepare : !ptr
-    llvm.call @jit.once(%prepare, %state) : (!ptr, !ptr) -> ()"""
+ATTACH = "jit.attach"
 
 
-def entry(number: int) -> str:
-    return f"jit.entry{number}"
-
-
-def _invoke(engine: ExecutionEngine, name: str, word: int = 0) -> int:
-    """The engine gives out only wrappers that take a list of pointers. `name` takes one word, or gives one."""
-    if not (wrapper := engine.raw_lookup(name)):
-        raise RuntimeError(engine._lookup_error(name))
-    cell = ctypes.c_ssize_t(word)
-    ctypes.CFUNCTYPE(None, ctypes.c_void_p)(wrapper)((ctypes.c_void_p * 1)(ctypes.addressof(cell)))
-    return cell.value
-
-
-def address(engine: ExecutionEngine, number: int) -> int:
-    return _invoke(engine, f"{entry(number)}.address")
-
-
-def attach(engine: ExecutionEngine, host: int) -> None:
-    _invoke(engine, _ATTACH, host)
+def entry(key: int | str) -> str:
+    """`key` is the number of a public function, or PREPARE."""
+    return f"jit.entry{key}"
 
 
 def add(module: ir.Module, signatures: list[Signature], symbols: list[str], callbacks: Collection[str] = ()) -> None:
@@ -50,18 +29,18 @@ def add(module: ir.Module, signatures: list[Signature], symbols: list[str], call
     globals = [op for op in children(module.body) if op.name == "llvm.mlir.global"]
     sweep = not any("constant" not in op.attributes and "ptr" in str(op.attributes["global_type"]) for op in globals)
 
-    text, wanted = "", {_ATTACH}
-    bodies = {"prepare": (Signature(PREPARE, (), ()), PREPARE)} if PREPARE in functions else {}
+    text, wanted = "", {ATTACH}
+    bodies = {PREPARE: (Signature(PREPARE, (), ()), PREPARE)} if PREPARE in functions else {}
     for number, (signature, name) in enumerate(zip(signatures, symbols, strict=True)):
         if not signature.unsupported:
             bodies[str(number)] = signature, name
-            text += _entry(number, sweep)
-            wanted.add(f"{entry(number)}.address")
     for key, (signature, name) in bodies.items():
+        text += _entry(key, sweep or key == PREPARE)
+        wanted.add(f"{entry(key)}.address")
         # Or its code would be compiled once more for each of the engine's wrappers.
         if "always_inline" not in functions[name].attributes:
             functions[name].attributes["no_inline"] = ir.UnitAttr.get()
-        text += _body(key, signature, functions[name], name in stateful, PREPARE in functions and name != PREPARE)
+        text += _body(key, signature, functions[name], name in stateful)
     state.safeguard(module, stateful)
     text += state.thread(module, stateful, callbacks)
     wanted.update(map(referent, walk(module.operation, "llvm.call", "llvm.mlir.addressof")))
@@ -69,21 +48,21 @@ def add(module: ir.Module, signatures: list[Signature], symbols: list[str], call
     sections.unite(module)
 
 
-def _entry(number: int, sweep: bool) -> str:
+def _entry(key: str, sweep: bool) -> str:
     return f"""
-    llvm.func @{entry(number)}(%frame: !ptr) -> !ptr {{
-      %body = llvm.mlir.addressof @jit.body{number} : !ptr
+    llvm.func @{entry(key)}(%frame: !ptr) -> !ptr {{
+      %body = llvm.mlir.addressof @jit.body{key} : !ptr
       %sweep = llvm.mlir.constant({str(sweep).lower()}) : i1
       %message = llvm.call @jit.run(%body, %frame, %sweep) : (!ptr, !ptr, i1) -> !ptr
       llvm.return %message : !ptr
     }}
-    llvm.func @{entry(number)}.address() -> !ptr {{
-      %entry = llvm.mlir.addressof @{entry(number)} : !ptr
+    llvm.func @{entry(key)}.address() -> !ptr {{
+      %entry = llvm.mlir.addressof @{entry(key)} : !ptr
       llvm.return %entry : !ptr
     }}"""
 
 
-def _body(key: str, signature: Signature, function: ir.Operation, stateful: bool, prepare: bool) -> str:
+def _body(key: str, signature: Signature, function: ir.Operation, stateful: bool) -> str:
     """Loads the arguments from the frame, calls, and stores the results."""
     starts, count = frame.starts(signature), len(signature.arguments)
     outputs = list(zip(signature.results, starts[count:], strict=False))
@@ -100,7 +79,6 @@ def _body(key: str, signature: Signature, function: ir.Operation, stateful: bool
         )
 
     lines = [f"%at{word} = llvm.getelementptr %frame[{word}] : (!ptr) -> !ptr, i64" for word in range(starts[-1])]
-    lines += [_PREPARING] * prepare
     # LLVM takes the spare bits of an odd width to be zero when it loads, and leaves them open when it stores.
     pairs = zip(signature.arguments + signature.results, starts, strict=False)
     odd = {start: type for type, start in pairs if type.kind is Kind.SCALAR and type.integer and type.bits % 64}

@@ -1,50 +1,30 @@
 """Put constants in a form that LLVM takes, and takes quickly."""
 
-import io
 import math
-import re
 
 import numpy as np
 from mlir import ir
 
+from ..core import resources
 from ..core.editing import children
 
 _MANY_ROWS = 4096
 _SHORT_ROW = 64
-_BLOB = re.compile(r': "0x[0-9A-F]{8}([0-9A-F]*)"\n')  # its alignment comes first
 
 
 def _is_resource(attribute: ir.Attribute) -> bool:
-    """The bindings do not give it its own class unasked."""
-    try:
-        ir.DenseResourceElementsAttr(attribute)
-    except ValueError:
-        return False
-    return True
+    """Other than a weight, which backend/data.py deals with."""
+    return resources.name(attribute) is not None and resources.weight_number(attribute) is None
 
 
-def _held(value: ir.Attribute) -> ir.Module:
-    """A module that has only `value`. Nothing but writing it gives up the bytes of a resource."""
-    holder = ir.Module.create()
-    holder.operation.attributes["jit.value"] = value
-    return holder
+def _resources(module: ir.Module) -> list[tuple[ir.Operation, ir.Attribute]]:
+    globals = [op for op in children(module.body) if op.name == "memref.global" and "initial_value" in op.attributes]
+    return [(op, value) for op in globals if _is_resource(value := op.attributes["initial_value"])]
 
 
 def lacking(module: ir.Module) -> list[ir.Operation]:
     """The globals whose resource is left out of the source."""
-    found = []
-    for op in children(module.body):
-        attributes = op.attributes
-        if op.name == "memref.global" and "initial_value" in attributes and _is_resource(attributes["initial_value"]):
-            value = attributes["initial_value"]
-            count, written = math.prod(ir.ShapedType(value.type).shape), io.BytesIO()
-            if count < _MANY_ROWS:
-                missing = not _BLOB.search(str(_held(value)))
-            else:
-                _held(value).operation.write_bytecode(written)
-                missing = written.tell() < count // 8
-            found += [op] * missing
-    return found
+    return [op for op, value in _resources(module) if resources.blob(value) is None]
 
 
 def _is_plain(element: ir.Type) -> bool:
@@ -53,26 +33,22 @@ def _is_plain(element: ir.Type) -> bool:
 
 def decode(module: ir.Module) -> None:
     """Upstream lowers a resource only if it has axes, and its elements are numbers of whole bytes."""
-    for op in children(module.body):
-        if op.name != "memref.global" or "initial_value" not in op.attributes:
-            continue
-        if not _is_resource(value := op.attributes["initial_value"]):
-            continue
+    for op, value in _resources(module):
         type = ir.ShapedType(value.type)
         if type.rank and _is_plain(type.element_type):
             continue
-        if blob := _BLOB.search(str(_held(value))):
+        if (blob := resources.blob(value)) is not None:
             try:
-                op.attributes["initial_value"] = _dense(blob[1], type)
+                op.attributes["initial_value"] = dense(blob.tobytes(), type)
             except (ir.MLIRError, ValueError):
                 continue  # its length is wrong, which upstream will report
 
 
-def _dense(digits: str, type: ir.ShapedType) -> ir.Attribute:
+def dense(data: bytes, type: ir.ShapedType) -> ir.Attribute:
     if isinstance(type.element_type, ir.IntegerType) and type.element_type.width == 1:
-        truths = np.frombuffer(bytes.fromhex(digits), np.uint8).reshape(type.shape).astype(bool)
+        truths = np.frombuffer(data, np.uint8).reshape(type.shape).astype(bool)
         return ir.Attribute.parse(f"dense<{str(truths.tolist()).lower()}> : {type}")
-    return ir.Attribute.parse(f'dense<"0x{digits}"> : {type}')
+    return ir.Attribute.parse(f'dense<"0x{data.hex()}"> : {type}')
 
 
 def flatten(module: ir.Module) -> None:
@@ -91,7 +67,7 @@ def flatten(module: ir.Module) -> None:
         if math.prod(shape[:-1]) < _MANY_ROWS or not 0 < shape[-1] < _SHORT_ROW or not _is_plain(element):
             continue
         holder = ir.Module.parse(
-            str(_held(value)).replace(f" : {type}}} {{\n", f" : tensor<{count}x{element}>}} {{\n", 1)
+            str(resources.held(value)).replace(f" : {type}}} {{\n", f" : tensor<{count}x{element}>}} {{\n", 1)
         )
         op.attributes["value"] = holder.operation.attributes["jit.value"]
         stored = ir.IntegerType.get_signless(element.width) if isinstance(element, ir.IntegerType) else element

@@ -4,7 +4,7 @@ from mlir.distribution import runtime_libs
 
 from ..core.steps import Lowering
 from ..upstream import choices, negative_zeros, transfers
-from . import atomics, literals, tasks
+from . import atomics, layers, literals, tasks
 
 # No pass applies these patterns.
 _VECTORS = """
@@ -33,6 +33,8 @@ _LLVM = """
 
 
 def to_loops(lowering: Lowering) -> None:
+    if lowering.layers is not None:
+        lowering.layers += layers.add_marks(lowering)
     choices.number_cases(lowering.module)
     if lowering.find("vector."):
         choices.fix_rows(lowering.module)

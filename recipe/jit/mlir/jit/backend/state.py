@@ -7,13 +7,14 @@ from mlir import ir
 from ..core.editing import body, callee, children, definitions, insert, producer, replace, symbol, users, walk
 from ..frontend.preparing import CLOSED
 from ..upstream import declarations
-from . import graphs, polling, stack, tasks, wrappers
+from . import graphs, layers, polling, stack, tasks, wrappers
 from .building import address, call, first, pointer, referent
 
 _RENAMED = {
     **{name: f"jit.{name}" for name in ("malloc", "aligned_alloc", "free")},
     **{name: name for name in (polling.TICK, stack.RESERVE)},
     tasks.HEALTHY: "jit.healthy",
+    layers.MARK: "jit.charge",
     "mlirAsyncRuntimeExecute": "jit.execute",
 }
 _WAITS = tuple(f"mlirAsyncRuntimeAwait{what}" for what in ("Token", "Value", "AllInGroup"))

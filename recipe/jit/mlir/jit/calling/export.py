@@ -5,23 +5,25 @@ from pathlib import Path
 from mlir import ir
 from mlir.execution_engine import ExecutionEngine
 
-from ..backend import entries
+from ..backend import data, entries
 from ..core.editing import children, definitions, identifier, rename, symbol
 from ..core.signature import Signature
-from ..core.steps import Lowering
-from ..importers import source
+from ..plan import Plan
 from . import header
+from .store import Store
 
 
-def export(lowering: Lowering, signatures: list[Signature], path: Path) -> tuple[Path, Path]:
+def export(plan: Plan, signatures: list[Signature], store: Store, path: Path) -> tuple[Path, Path]:
     stem = path.name.removesuffix(".o").removesuffix(".h")
     if not stem:
         raise ValueError(f"the path {str(path)!r} names no file")
     object_file, header_file = path.with_name(f"{stem}.o"), path.with_name(f"{stem}.h")
     prefix = identifier(stem if stem[:1].isalpha() and stem.isascii() else f"mlir_{stem}")
     text = header.write(prefix, signatures)
-    with lowering.module.context, ir.Location.unknown():
-        module = source.copy(lowering.module)
+    object_file.write_bytes(b"")  # for Python's own error, if the path is bad
+    with plan.lowered(prepared=True) as (lowering, _, _):
+        module = lowering.module
+        data.embed(module, store.arrays)
         # The engine adds a global wrapper for every function, so all need names that no other export has.
         public = {entries.entry(number): header.entry(prefix, number) for number in range(len(signatures))}
         for function in definitions(module, "llvm.func"):
@@ -29,7 +31,6 @@ def export(lowering: Lowering, signatures: list[Signature], path: Path) -> tuple
         for op in children(module.body):
             if op.name == "llvm.mlir.global" and ("value" in op.attributes or len(op.regions[0].blocks)):
                 op.attributes["linkage"] = ir.Attribute.parse("#llvm.linkage<private>")
-    object_file.write_bytes(b"")  # for Python's own error, if the path is bad
-    ExecutionEngine(module, 3, lowering.libraries).dump_to_object_file(str(object_file))
+        ExecutionEngine(module, 3, lowering.libraries).dump_to_object_file(str(object_file))
     header_file.write_text(text, encoding="utf-8")
     return object_file, header_file

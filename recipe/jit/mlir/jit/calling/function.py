@@ -2,7 +2,7 @@
 
 import ctypes
 import struct
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -14,6 +14,9 @@ from . import callbacks, host, results
 from .arguments import Argument, Array, Dense, Scalar, clear_stray_bits, has_stray_bits
 from .sparse import Sparse
 
+if TYPE_CHECKING:
+    from .profile import Profile, Profiler
+
 _Entry = ctypes.CFUNCTYPE(ctypes.c_char_p, ctypes.c_void_p)
 _CHECKERS: dict[Kind, type[Argument]] = {Kind.SCALAR: Scalar, Kind.CSR: Sparse}
 _Plan = tuple[list[Any], Any, Any, list[results.Reader], bool]
@@ -22,13 +25,18 @@ _Plan = tuple[list[Any], Any, Any, list[results.Reader], bool]
 class Function:
     """A compiled function. It keeps its code alive, and any number of threads may call it at once."""
 
-    def __init__(self, signature: Signature, address: int, engine: object) -> None:
+    def __init__(self, signature: Signature, address: int, code: object, profiler: "Profiler | None" = None) -> None:
         self.signature = signature
-        self._entry, self._engine = _Entry(address), engine
+        self._entry, self._code, self._profiler = _Entry(address), code, profiler
         self._plan: _Plan | None = None
 
     def __repr__(self) -> str:
         return f"<mlir.jit.Function {self.signature}>"
+
+    def profile(self, *values: Any, repeat: int | None = None) -> "Profile":
+        """Times each layer, over `repeat` calls or for about a second. The first use compiles a copy with timers."""
+        assert self._profiler is not None
+        return self._profiler.run(self.signature, values, repeat)
 
     def _make_plan(self) -> _Plan:
         """At the first call, so that a function that cannot be called does not spoil its module."""

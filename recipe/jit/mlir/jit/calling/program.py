@@ -1,59 +1,42 @@
 """A compiled module."""
 
-import ctypes
 import os
-import threading
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
 
-from mlir.execution_engine import ExecutionEngine
-
-from ..backend import entries
-from ..core import gate
 from ..core.signature import Signature
-from ..core.steps import Lowering, Step
-from . import host
+from ..core.steps import Step
+from ..plan import Plan
+from .code import Code
 from .function import Function
+from .profile import Profiler
+from .store import Store
 
 
-class _Code:
-    """An engine, and the Python functions that it calls."""
+@dataclass(frozen=True)
+class Image:
+    """What there is to a program, apart from the process that has loaded it."""
 
-    def __init__(self, lowering: Lowering) -> None:
-        self.callbacks = lowering.callbacks
-        self.engine = ExecutionEngine(lowering.module, 3, lowering.libraries, enable_object_dump=False)
-        for name, callback in self.callbacks.items():
-            self.engine.raw_register_runtime(name, ctypes.cast(callback, ctypes.c_void_p))
-        entries.attach(self.engine, host.ADDRESS)
-
-
-class _GatedCode(_Code):
-    """Unloading releases the GIL inside C++, so a thread that does it must not meet a fork or the exit either.
-
-    The main thread's programs do without this, as a Ctrl-C that struck a finaliser would be ignored.
-    """
-
-    def __del__(
-        self, visit: Any = gate.visit, leak: Any = ctypes.pythonapi.Py_IncRef, box: Any = ctypes.py_object
-    ) -> None:
-        try:
-            with visit():
-                vars(self).pop("engine", None)
-        except SystemExit:
-            leak(box(vars(self)))
+    plan: Plan
+    signatures: list[Signature]
+    store: Store
+    object_file: bytes | None = None
+    layers: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    """Those that each function of the object file serves."""
 
 
 class Program:
     """Its public functions are items, and also attributes unless the name is one of this class's."""
 
-    def __init__(self, lowering: Lowering, signatures: list[Signature]) -> None:
-        self._lowering = lowering
+    def __init__(self, image: Image, code: Code) -> None:
+        self._image = image
+        self._steps: tuple[Step, ...] = ()
         self._functions: dict[str, Function] = {}
-        code = (_Code if threading.current_thread() is threading.main_thread() else _GatedCode)(lowering)
-        for number, signature in enumerate(signatures):
-            address = 0 if signature.unsupported else entries.address(code.engine, number)
-            self._functions[signature.name] = Function(signature, address, code)
+        profiler = Profiler(image.plan, image.store)
+        for number, signature in enumerate(image.signatures):
+            address = 0 if signature.unsupported else code.entry(number)
+            self._functions[signature.name] = Function(signature, address, code, profiler)
         vars(self).update({name: f for name, f in self._functions.items() if name not in dir(self)})
 
     def __getitem__(self, name: str) -> Function:
@@ -72,8 +55,11 @@ class Program:
 
     @property
     def steps(self) -> tuple[Step, ...]:
-        """Each step of the lowering, with the IR after it."""
-        return tuple(self._lowering.steps)
+        """Each step of the lowering, with the IR after it. The first use lowers the source again."""
+        if not self._steps:
+            with self._image.plan.lowered(with_ir=True) as (lowering, _, _):
+                self._steps = tuple(lowering.steps)
+        return self._steps
 
     @property
     def pipeline(self) -> str:
@@ -89,7 +75,6 @@ class Program:
         """Writes an object file and a C header, at `path` with the suffixes .o and .h, and gives their paths."""
         from .export import export
 
-        if self._lowering.callbacks:
+        if self._image.plan.target != "cpu":
             raise ValueError("a program for a GPU launches through Python; only target='cpu' can be exported")
-        with gate.visit():
-            return export(self._lowering, [function.signature for function in self._functions.values()], Path(path))
+        return export(self._image.plan, self._image.signatures, self._image.store, Path(path))

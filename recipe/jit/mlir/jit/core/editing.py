@@ -5,6 +5,9 @@ from collections.abc import Generator, Sequence
 
 from mlir import ir
 
+_NESTS = ("linalg.generic", "tensor.pad")
+"""The ops that take time, which a profile charges to their location."""
+
 
 def walk(root: ir.Operation, *prefixes: str) -> list[ir.Operation]:
     """The ops in `root`, outer ones first, whose names start with one of `prefixes`."""
@@ -109,7 +112,17 @@ def splice(before: ir.Operation, text: str, **values: ir.Value) -> list[ir.Value
     ops = children(block)[:-1]
     for op in ops:
         op.move_before(before)
+    ops = [_relocated(op, before.location) if op.name in _NESTS else op for op in ops]
     return list(ops[-1].results)
+
+
+def _relocated(op: ir.Operation, location: ir.Location) -> ir.Operation:
+    """MLIR 21 cannot change the location of an op. This one has one block."""
+    types, operands, where = op.results.types, list(op.operands), ir.InsertionPoint(op)
+    new = ir.Operation.create(op.name, types, operands, attributes_of(op), regions=1, loc=location, ip=where).operation
+    body(op).append_to(new.regions[0])
+    replace(op, list(new.results))
+    return new
 
 
 def link(module: ir.Module, other: ir.Module | str) -> None:

@@ -86,8 +86,8 @@ def public_functions(module: ir.Module) -> list[ir.Operation]:
 
 def read(function: ir.Operation) -> Signature:
     results = ir.FunctionType(ir.TypeAttr(function.attributes["function_type"]).value).results
-    arguments = (_describe(value.type, _may_be_written(value)) for value in body(function).arguments)
-    return Signature(symbol(function), tuple(arguments), tuple(map(_describe, results)))
+    arguments = (describe(value.type, _may_be_written(value)) for value in body(function).arguments)
+    return Signature(symbol(function), tuple(arguments), tuple(map(describe, results)))
 
 
 def extents(type: ir.ShapedType) -> Extents:
@@ -103,7 +103,7 @@ def _may_be_written(value: ir.Value) -> bool:
     return not all(reads(use.owner.operation, use.operand_number) for use in value.uses)
 
 
-def _describe(type: ir.Type, written: bool = False) -> Type:
+def describe(type: ir.Type, written: bool = False) -> Type:
     text = str(type)
     unsupported = Type(text, Kind.UNSUPPORTED)
     if not isinstance(type, ir.RankedTensorType | ir.MemRefType):

@@ -22,17 +22,27 @@ class Step:
     """The module afterwards, without its large constants."""
 
 
+class Record(list[Step]):
+    """Printing the module after each step takes seconds, so the steps have no IR unless it is asked for."""
+
+    with_ir = False
+
+
 @dataclass
 class Lowering:
     """A module on its way to the LLVM dialect. Use it within the module's context."""
 
     module: ir.Module
     origin: str
-    steps: list[Step] = field(default_factory=list)
+    steps: Record = field(default_factory=Record)
     libraries: list[str] = field(default_factory=list)
     """What the code calls at run time."""
     callbacks: dict[str, Any] = field(default_factory=dict)
     """The Python functions that it calls, by symbol, from callbacks.wrap."""
+    hoists: bool = True
+    """Whether work on constants is done once, when the code is loaded."""
+    layers: list[str] | None = None
+    """A list asks for code that times each layer, and gets their names."""
     sources: list[tuple[ir.Location, str]] = field(init=False)
     """The location and the name of each op that the user wrote."""
 
@@ -44,8 +54,10 @@ class Lowering:
 
     def record(self, title: str, recipe: str) -> None:
         gate.check()
-        text = self.module.operation.get_asm(large_elements_limit=64, use_local_scope=True, assume_verified=True)
-        self.steps.append(Step(title, recipe, str(text)))
+        text = self.steps.with_ir and self.module.operation.get_asm(
+            large_elements_limit=64, use_local_scope=True, assume_verified=True
+        )
+        self.steps.append(Step(title, recipe, str(text or "")))
 
     def run(self, pipeline: str, op: ir.Operation | None = None) -> None:
         try:

@@ -52,12 +52,17 @@ def copy(module: ir.Module) -> ir.Module:
     return result
 
 
-def _parse(data: bytes, origin: str) -> ir.Module:
+def new_context() -> ir.Context:
     context = ir.Context()
     # A pool of threads for each program would outlive the compile, and hang a forked child.
     context.enable_multithreading(False)
     # The lowering will name such an op, which the parser does not.
     context.allow_unregistered_dialects = True
+    return context
+
+
+def _parse(data: bytes, origin: str) -> ir.Module:
+    context = new_context()
     if data.startswith(_MAGIC):
         _refuse_newer(data, context, origin)
         return ir.Module.parse(data, context)

@@ -11,7 +11,8 @@ def on_tensors(lowering: Lowering) -> None:
     lowering.passes("Spell out named ops", "linalg-generalize-named-ops")
     needed: dict[kernels.Kernel, str] = {}
     lowering.rewrite("Restate matmuls and convolutions on packed operands", contractions.restate, needed)
-    lowering.rewrite("Compute what depends only on constants once", constants.hoist)
+    if lowering.hoists:
+        lowering.rewrite("Compute what depends only on constants once", constants.hoist)
     lowering.passes("Simplify", "resolve-ranked-shaped-type-result-dims, canonicalize")
     fusion.fuse(lowering)
     lowering.rewrite("Keep the layout that an op's input has", layouts.propagate)

@@ -4,6 +4,7 @@ import math
 
 from mlir import ir
 
+from ..backend.data import PREPARED
 from ..backend.entries import PREPARE
 from ..core.editing import body, captures, children, clone, insert, link, producer, splice, users, walk
 from ..core.signature import public_functions
@@ -88,7 +89,7 @@ def _move(module: ir.Module, stored: list[ir.Value], origins: dict[ir.Value, int
 
 
 def _declare(module: ir.Module, tensor: ir.Type, literal: ir.Attribute | None = None) -> tuple[str, ir.MemRefType]:
-    name, shaped = f"jit.constant{len(module.body.operations)}", ir.ShapedType(tensor)
+    name, shaped = f"{PREPARED}{len(module.body.operations)}", ir.ShapedType(tensor)
     type = ir.MemRefType.get(shaped.shape, shaped.element_type)
     attributes = {
         "sym_name": ir.StringAttr.get(name),

@@ -13,7 +13,7 @@ _NO_TASKS = "llvm.func private @jit.wait(%state: !llvm.ptr) { llvm.return }"
 
 @cache
 def _text() -> str:
-    parts = "call", "memory", "signals", "stack", "once", "tasks", "loops"
+    parts = "call", "memory", "signals", "stack", "tasks", "loops", "layers"
     return "".join(resources.files(__name__).joinpath(f"{part}.mlir").read_text(encoding="utf-8") for part in parts)
 
 

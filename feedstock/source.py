@@ -80,8 +80,12 @@ def _from_checkout(root: Path) -> _Members:
             yield name, member, path.read_bytes()
 
 
+def _version(text: bytes) -> str:
+    return b".".join(re.findall(rb"set\(LLVM_VERSION_(?:MAJOR|MINOR|PATCH) (\d+)\)", text)).decode()
+
+
 def _check_version(text: bytes, origin: Path, version: str) -> None:
-    found = b".".join(re.findall(rb"set\(LLVM_VERSION_(?:MAJOR|MINOR|PATCH) (\d+)\)", text)).decode()
+    found = _version(text)
     if found != version:
         raise Failure(
             f"{origin} is LLVM {found or 'of an unknown version'}, but the recipe builds {version}. "
@@ -110,6 +114,15 @@ def _trim(origin: Path, version: str, store: Path) -> Source:
         return Source(unfinished.replace(store / f"{_sha256(unfinished)}.tar"))
     finally:
         unfinished.unlink(missing_ok=True)
+
+
+def of_any_version(origin: Path, store: Path) -> tuple[Source, str]:
+    """A source that the recipe need not have an entry for, and its version."""
+    members = _from_checkout(origin) if origin.is_dir() else _from_tarball(origin)
+    version = next((_version(content) for name, _, content in members if name == _VERSION_FILE), None)
+    if not version:
+        raise Failure(f"{origin} has no version in {_VERSION_FILE}. Give a whole llvm-project.")
+    return _trim(origin, version, store), version
 
 
 def _recall(store: Path, version: str, checksum: str) -> Source | None:

@@ -64,3 +64,43 @@ def test_a_versions_part_follows_the_shared_part_of_its_number(tmp_path):
     folders = (tmp_path / "patches" / name for name in ("", "own", "absent"))
     run("bash", RECIPE.folder / "apply_patches.sh", *folders, cwd=tmp_path)
     assert ((tmp_path / "n").read_text(), (tmp_path / "patches.applied").read_text().split()) == ("4\n", steps)
+
+
+@pytest.fixture
+def build(tmp_path):
+    """Patches that each write their own path to the file named after their number. Returns how the script ended."""
+    patches = tmp_path / "patches"
+
+    def call(names, *folders):
+        for name in names:
+            (patches / name).parent.mkdir(parents=True, exist_ok=True)
+            diff = f"--- /dev/null\n+++ b/{(patches / name).name[:4]}\n@@ -0,0 +1 @@\n+{name}\n"
+            (patches / name).write_text("Why.\n\n" + ("" if "dropped.override" in name else diff))
+        arguments = RECIPE.folder / "apply_patches.sh", patches, *(patches / folder for folder in folders)
+        done = run("bash", *arguments, cwd=tmp_path, check=False)
+        return done, [file.read_text().strip() for file in sorted(tmp_path.glob("0*"))]
+
+    return call
+
+
+SHARED = ["0001-a.patch", "0002-dropped.patch", "assertions/0101-b.patch"]
+OVERRIDES = ["9/0001-a.override.patch", "9/0002-dropped.override.patch", "9/0101-b.override.patch"]
+
+
+@pytest.mark.parametrize(
+    ("folders", "applied"),
+    [
+        (("8", "assertions"), SHARED),
+        (("9", "release"), OVERRIDES[:1]),
+        (("9", "assertions"), OVERRIDES[::2]),
+    ],
+)
+def test_an_override_replaces_or_drops_a_patch_for_its_version_alone(build, folders, applied):
+    done, written = build(SHARED + OVERRIDES, *folders)
+    assert (done.returncode, written) == (0, applied)
+
+
+def test_an_override_of_no_patch_is_an_error(build):
+    done, written = build([*SHARED, "9/0001-renamed.override.patch"], "9")
+    assert (done.returncode, written) == (1, [])
+    assert "error: 9/0001-renamed.override.patch overrides no patch" in done.stderr

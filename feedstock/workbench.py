@@ -13,7 +13,7 @@ from feedstock.recipe import Recipe
 
 _EDITABLE = {"mlir-jit": ROOT / "recipe/jit", "mlir-linkcheck": ROOT / "recipe/linkcheck"}
 _FOR_TESTS = (*tools.FOR_SOURCES, "llvm-openmp", "ml_dtypes", "pip", "scipy")
-_FOR_GPUS = ("mesa-lavapipe", "cuda-version 12.2.*", "cuda-nvcc-tools", "cuda-nvvm-tools")
+_FOR_GPUS = ("mesa-lavapipe", "vulkan-validation-layers", "cuda-version 12.2.*", "cuda-nvcc-tools", "cuda-nvvm-tools")
 _FOR_EDITING = ("editables", "hatchling >=1.27", "setuptools >=77")
 
 

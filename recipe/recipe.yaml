@@ -88,7 +88,7 @@ outputs:
         - zstd
         - if: linux
           then:
-            - libvulkan-headers
+            - libvulkan-headers >=1.4.311
             - libvulkan-loader
             # Headers, and a stub of the driver. An old version suits the most drivers.
             - cuda-version 12.2.*
@@ -184,23 +184,31 @@ outputs:
         - ${{ stdlib("c") }}
       host:
         - libvulkan-loader
+      ignore_run_exports:
+        from_package: [libvulkan-loader]
       run:
+        # It calls nothing newer. The export would ask for the newest loader, which admits only its own headers.
+        - libvulkan-loader >=1.1,<2
         - if: assertions
           then: ${{ pin_subpackage("mlir-assertions", exact=True) }}
       run_exports:
         - ${{ pin_subpackage("libmlir-vulkan-runtime" ~ major, upper_bound="x.x") }}
     tests:
       - {script: tests/alone.py, requirements: {build: [mlir-linkcheck]}}
-      - script: bash tests/libmlir-vulkan-runtime/run.sh
-        files: {recipe: [tests/libmlir-vulkan-runtime/]}
+      - script: pytest -p no:cacheprovider -o pythonpath="$PWD/jit/tests/gpu" tests/libmlir-vulkan-runtime
+        files: {recipe: [tests/libmlir-vulkan-runtime/, jit/tests/gpu/validation.py]}
         requirements:
           run:
             - ${{ compiler("c") }}
             - ${{ stdlib("c") }}
+            - libvulkan-headers
             - llvm-tools ${{ llvm }}
             - mesa-lavapipe
             - mlir-python ==${{ version }} *_${{ build_string }}
             - mlir-tools ==${{ version }} ${{ build_string }}
+            - pytest
+            - spirv-tools
+            - vulkan-validation-layers
     about:
       summary: Launches MLIR's SPIR-V kernels through Vulkan
 

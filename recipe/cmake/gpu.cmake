@@ -4,7 +4,6 @@
 function(_feedstock_gpu_runtime name include library)
   list(TRANSFORM ARGN PREPEND "${CMAKE_SOURCE_DIR}/lib/ExecutionEngine/" OUTPUT_VARIABLE sources)
   add_library(${name} SHARED ${sources})
-  llvm_update_compile_flags(${name})
   target_compile_options(${name} PRIVATE -O2)
   target_include_directories(${name} SYSTEM PRIVATE "${include}")
   target_link_libraries(${name} PRIVATE "${library}" "$<TARGET_FILE:LLVMSupport>")
@@ -27,6 +26,9 @@ function(feedstock_gpu)
   file(GLOB cuda "${host}/targets/*-linux")
   _feedstock_gpu_runtime(mlir_cuda_runtime "${cuda}/include" "${cuda}/lib/stubs/libcuda.so"
     CudaRuntimeWrappers.cpp)
+  llvm_update_compile_flags(mlir_cuda_runtime)
+  # Our own code, which unlike LLVM's has exceptions.
   _feedstock_gpu_runtime(mlir_vulkan_runtime "${host}/include" "${host}/lib/libvulkan.so"
-    VulkanRuntime.cpp VulkanRuntimeWrappers.cpp)
+    Vulkan/Device.cpp Vulkan/Kernel.cpp Vulkan/Launch.cpp Vulkan/Wrappers.cpp)
+  set_property(TARGET mlir_vulkan_runtime PROPERTY CXX_VISIBILITY_PRESET hidden)
 endfunction()

@@ -112,7 +112,7 @@ def test_an_engine_calls_the_runtime_that_it_lists(gpu, lowered):
     """With no driver, the message shows which runtime was called."""
     variables = {"VK_DRIVER_FILES": lowered.with_name("absent.json")}
     errors = gpu.python(FOLDER / "neighbours.py", "cuda", "engine", env=variables, cwd=lowered.parent).stderr
-    assert "vkCreateInstance" in errors
+    assert "there is no Vulkan driver" in errors
     assert "cuInit" not in errors
 
 

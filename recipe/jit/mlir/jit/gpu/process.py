@@ -1,6 +1,7 @@
-"""Keep one worker process for each target, so that no driver is loaded beside our LLVM.
+"""Keep one worker process for each target, which loads the driver.
 
-Mesa's drivers bring an LLVM of their own, and a failed kernel spoils a CUDA context for the rest of its process.
+A kernel can crash its driver, never end, or spoil a CUDA context for the rest of its process. Nor does a driver survive
+a fork. A worker can be killed and replaced.
 """
 
 import atexit
@@ -14,7 +15,7 @@ from typing import Any
 
 from ..errors import ExecutionError
 
-# As a package of its own: importing mlir.jit would load LLVM.
+# As a package of its own: importing mlir.jit would slow its start.
 _START = "import sys; sys.path.append(sys.argv[1]); import worker; worker.serve(*sys.argv[2:])"
 
 

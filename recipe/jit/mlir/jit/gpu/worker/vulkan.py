@@ -25,13 +25,12 @@ _LIMITS = {
 
 
 def _advise(reason: str) -> str:
-    if reason.endswith(("code -1", "code -2")) or "memoryTypeIndex" in reason:
-        return "Memory ran out: use smaller arrays"
+    if "out of memory" in reason:
+        return "Use smaller arrays"
     return "Check that the kernel stays inside its buffers, or choose another driver with VK_DRIVER_FILES"
 
 
 def _first_device(loader: ctypes.CDLL) -> ctypes.c_void_p | None:
-    """Its instance is kept, so that the driver stays loaded between launches."""
     instance, device, count = ctypes.c_void_p(), ctypes.c_void_p(), ctypes.c_uint32(1)
     if loader.vkCreateInstance(copy(struct.pack("i60x", 1)), None, ctypes.byref(instance)) != 0:
         return None
@@ -63,6 +62,7 @@ class Vulkan:
         self.name = properties.raw[_NAME].partition(b"\0")[0].decode(errors="replace")
         self.limits = {name: struct.unpack_from("I", properties, at)[0] for name, at in _LIMITS.items()}
         self.types = {name for name, at in _FEATURES.items() if struct.unpack_from("I", features, at)[0]}
+        self.stream = self.runtime.call("mgpuStreamCreate")  # it keeps the device open between launches
 
     def launch(self, *, shared: int, wide_types: list[str], **common: Any) -> list[bytes]:
         code, entry, grid, block, dynamic_shared, buffers = Launch(**common)
@@ -75,11 +75,10 @@ class Vulkan:
             raise DriverError(f"{self.name} has no {type}. Use {type[0]}32")
 
         call = self.runtime.call
-        module, stream = call("mgpuModuleLoad", code, len(code)), call("mgpuStreamCreate")
-        # The runtime copies these in and out. It refuses an empty one.
+        module = call("mgpuModuleLoad", code, len(code))
+        # The runtime copies these in and out. A kernel may load one element of an empty one.
         hosts = [copy(buffer or bytes(8)) for buffer in buffers]
         values = [struct.pack("q", word) for host in hosts for word in (ctypes.addressof(host), len(host))]
-        self.runtime.run(module, entry, [*grid, *block, 0], stream, values)
-        call("mgpuStreamDestroy", stream)
+        self.runtime.run(module, entry, [*grid, *block, 0], self.stream, values)
         call("mgpuModuleUnload", module)
         return [host.raw[: len(buffer)] for host, buffer in zip(hosts, buffers, strict=True)]

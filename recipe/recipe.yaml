@@ -482,6 +482,7 @@ outputs:
         - lib/cmake/mlir/**
         - lib/libMLIR*.a
         - share/licenses/mlir/**
+        - share/mlir/**
         - src/python/**
     requirements:
       build:
@@ -514,6 +515,9 @@ outputs:
             exists:
               - include/mlir/IR/OpBase.td
               - lib/libMLIRTableGen.a
+              - share/mlir/gdb-scripts/prettyprinters.py
+              - share/mlir/lldb-scripts/mlirDataFormatters.py
+              - share/mlir/generate-test-checks.py
             not_exists:
               - lib/libMLIR{IR,Support,ExecutionEngine,CAPIIR}.a
               - lib/*Test*
@@ -527,6 +531,16 @@ outputs:
             - cmake
             - ninja
             - mlir-linkcheck
+      - if: linux
+        then:
+          script: bash tests/mlir/like_rust.sh
+          files: {recipe: [tests/mlir/like_rust.sh, tests/mlir/both_apis.c]}
+          requirements:
+            run:
+              - ${{ compiler("c") }}
+              - ${{ compiler("cxx") }}
+              - ${{ stdlib("c") }}
+              - lld ${{ cxx_compiler_version }}.*
     about:
       summary: Headers, TableGen files, the CMake package and mlir-tblgen
 

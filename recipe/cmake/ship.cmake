@@ -17,6 +17,21 @@ function(_feedstock_extend file)
   install(FILES "${CMAKE_BINARY_DIR}/feedstock/${name}" DESTINATION lib/cmake/mlir COMPONENT feedstock)
 endfunction()
 
+# libMLIRCAPIImports.a. Imports.c says who links it; CMake projects have no use for it.
+function(_feedstock_ship_imports)
+  set(folder "${CMAKE_BINARY_DIR}/feedstock/imports")
+  add_custom_command(OUTPUT "${folder}/Imports.inc"
+    COMMAND "${CMAKE_COMMAND}" "-DLIBRARIES=$<TARGET_FILE:MLIR-C>$<SEMICOLON>$<TARGET_FILE:LLVM>"
+      "-DOUTPUT=${folder}/Imports.inc" -P "${FEEDSTOCK_DIR}/list_imports.cmake"
+    DEPENDS MLIR-C "${FEEDSTOCK_DIR}/list_imports.cmake" VERBATIM)
+  add_library(feedstock-imports STATIC "${CMAKE_SOURCE_DIR}/lib/CAPI/Imports/Imports.c" "${folder}/Imports.inc")
+  target_include_directories(feedstock-imports PRIVATE "${folder}")
+  target_compile_definitions(feedstock-imports PRIVATE "LIBRARY=\"$<TARGET_SONAME_FILE_NAME:MLIR-C>\"")
+  set_target_properties(feedstock-imports PROPERTIES OUTPUT_NAME MLIRCAPIImports POSITION_INDEPENDENT_CODE ON)
+  install(TARGETS feedstock-imports COMPONENT feedstock)
+  add_dependencies(feedstock-ship feedstock-imports)
+endfunction()
+
 function(feedstock_ship)
   get_property(exported GLOBAL PROPERTY MLIR_EXPORTS)
   get_property(core_parts GLOBAL PROPERTY MLIR_STATIC_LIBS)
@@ -34,10 +49,15 @@ function(feedstock_ship)
 
   add_custom_target(feedstock-ship)
   add_dependencies(feedstock-ship ${shipped} mlir-headers mlir-python-sources)
+  if(LINUX)
+    _feedstock_ship_imports()
+  endif()
+  install(DIRECTORY utils/gdb-scripts utils/lldb-scripts DESTINATION share/mlir COMPONENT feedstock)
+  install(PROGRAMS utils/generate-test-checks.py DESTINATION share/mlir COMPONENT feedstock)
 
   # Replaces upstream's list of archives with names that lead to the shared libraries.
   configure_file("${FEEDSTOCK_DIR}/package/MLIRTargets.cmake.in" feedstock/MLIRTargets.cmake @ONLY)
-  set(additions MLIRSharedLayout)
+  set(additions MLIRSharedLayout MLIRAbsentTests)
   if("$ENV{MLIR_BUILD_KIND}" STREQUAL "assertions")
     list(APPEND additions MLIRAssertions)
   endif()

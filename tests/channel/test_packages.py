@@ -51,7 +51,7 @@ def test_only_archives_of_other_code_ship(contents):
         for path in paths(info)
         if path.endswith(".a")
     }
-    assert archives == {"JitRunner", "MlirOptMain", "SparseTensorRuntime", "TableGen", "TblgenLib"}
+    assert archives == {"CAPIImports", "JitRunner", "MlirOptMain", "SparseTensorRuntime", "TableGen", "TblgenLib"}
 
 
 def test_one_copy_of_everything_that_python_and_the_tools_load(user):

@@ -86,6 +86,11 @@ def test_what_cannot_run_is_refused(stream):
     assert (launch(good, x, x, stream=stream), x.tolist()) == (None, [2])
 
 
+def test_a_buffer_of_4_gib_is_not_cut_short(stream):
+    huge = np.lib.stride_tricks.as_strided(np.int32([1]), [2**30 + 1], [0])
+    assert re.search("maxStorageBufferRange .* needs 4294967300", launch(double(), huge, huge, grid=1, stream=stream))
+
+
 def test_no_driver(monkeypatch, tmp_path):
     monkeypatch.setenv("VK_DRIVER_FILES", str(tmp_path / "absent.json"))
     assert "there is no Vulkan driver" in launch(double(), np.int32([1]), np.int32([0]))

@@ -67,10 +67,9 @@ def test_the_devices_limits(vulkan):
 
 def test_a_failure_in_the_vulkan_runtime():
     library = runtime.Runtime(runtime_libs(gpu="vulkan")[-1], lambda reason: "Advice")
-    module, buffer = library.call("mgpuModuleLoad", b"code", 4), ctypes.c_int64()
-    parameters = [value.to_bytes(8, sys.byteorder) for value in (ctypes.addressof(buffer), 2**32)]
-    with pytest.raises(runtime.DriverError, match=r"must be under 4 GiB\. Advice"):
-        library.run(module, "f", [1] * 6 + [0], 0, parameters)
+    module = library.call("mgpuModuleLoad", b"code", 4)
+    with pytest.raises(runtime.DriverError, match=r"the arguments must be memrefs, .*\. Advice"):
+        library.run(module, "f", [1] * 6 + [0], 0, [bytes(4)])
 
 
 @pytest.mark.slow

@@ -2,12 +2,15 @@
 
 import re
 import shutil
+import sys
+from pathlib import Path
 
 import pytest
 
 from mlir_linkcheck import check_paths
 from support import (
     ASSERTIONS_ONLY,
+    BUILD,
     CHANNEL,
     CLANG,
     LINK,
@@ -103,6 +106,36 @@ def test_the_package_has_its_version_and_respects_the_users_generator(developer,
         assert (tmp_path / "generator").read_text() == expected
 
 
+def test_a_test_library_of_upstreams_stops_cmake(developer, tmp_path):
+    (tmp_path / "CMakeLists.txt").write_text(f"""cmake_minimum_required(VERSION 3.20)
+        project(asker C)
+        find_package(MLIR REQUIRED CONFIG)
+        add_executable(my-opt "{PROGRAMS}/consumer/c_api.c")
+        target_link_libraries(my-opt PRIVATE MLIRCAPIIR MLIRTestDialect)""")
+    done = developer.shell("cmake -G Ninja -B build", cwd=tmp_path, check=False)
+    assert (done.returncode, "my-opt links MLIRTestDialect," in " ".join(done.stderr.split())) == (1, True)
+
+
+def test_generated_checks_accept_their_source_and_no_other(developer, tmp_path):
+    shutil.copy(ROOT / "recipe/tests/common/squares.mlir", tmp_path)
+    developer.shell(
+        """mlir-opt squares.mlir | "$CONDA_PREFIX/share/mlir/generate-test-checks.py" >checks
+        mlir-opt squares.mlir | FileCheck checks
+        mlir-opt squares.mlir --convert-scf-to-cf | not FileCheck checks""",
+        cwd=tmp_path,
+    )
+
+
+@pytest.mark.slow
+def test_a_c_program_becomes_a_package_with_overlinking_as_an_error(tmp_path):
+    """Its recipe names only `mlir`, whose run_exports must cover all that the CMake targets link."""
+    builder, channels = Path(sys.prefix, "bin/rattler-build"), ("-c", CHANNEL.as_uri(), "-c", "conda-forge")
+    options = "--recipe", PROGRAMS / "c_package", "--output-dir", tmp_path, "--no-config"
+    run(builder, "build", *options, *channels, env={"MLIR_SPEC": f"mlir =={VERSION} {BUILD}"})
+    (package,) = tmp_path.glob(f"{PLATFORM}/two-lines-*.conda")
+    assert check_paths([package]).copies == {}
+
+
 def check_standalone(author, upstream, folder):
     """CMake's warnings, and how many of the example's tests did not run."""
     # From MLIR 22, the example has a switch of its own for its tests.
@@ -156,7 +189,7 @@ def test_the_sample_dialect_without_packaging(environment, tmp_path):
         python test_fixed.py""",
         cwd=tmp_path,
     ).stdout
-    assert re.findall(r"Passed *: (\d+)", output) == ["3" if RECIPE.assertions else "2"]
+    assert re.findall(r"Passed *: (\d+)", output) == ["4" if RECIPE.assertions else "3"]
     assert list(check_paths([author.prefix]).errors) == []
     (program,) = re.findall(r"```python\n(.*?)```", (ROOT / "docs/dialects.md").read_text(), re.DOTALL)
     assert "(i32)" in author.python("-c", program, cwd=tmp_path).stdout
@@ -172,9 +205,9 @@ def test_the_sample_dialect_becomes_a_small_package(environment, tmp_path, capsy
     channels = (
         f"--override-channels -c '{CHANNEL.as_uri()}' -c conda-forge --variants 'mlir_version: [\"{SOVERSION}\"]'"
     )
+    options = f"--error-overlinking --no-anaconda-upload --croot '{tmp_path}'"
     output = builder.shell(
-        f"conda {command} '{ROOT}/examples/dialect/recipe' {channels} --no-anaconda-upload --croot '{tmp_path}'",
-        timeout=2400,
+        f"conda {command} '{ROOT}/examples/dialect/recipe' {channels} {options}", timeout=2400
     ).stdout
     (package,) = tmp_path.glob(f"{PLATFORM}/mlir-fixed-*")
     elapsed = output.partition("statistics from building")[2].partition("Time elapsed: ")[2].split()[0]

@@ -23,9 +23,8 @@ requirements:
     - ninja
   host:
     # The build string keeps the solver from taking conda-forge's package of this name.
+    # Its run_exports name every library that the CMake targets link, LLVM among them.
     - mlir {{ mlir }}.* split_*
-    # For its run_exports: the dialect's inline code calls libLLVM too.
-    - llvmdev {{ mlir }}.*
     - python
     - nanobind >=2.9,<2.13
   run:

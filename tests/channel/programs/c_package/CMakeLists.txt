@@ -1,0 +1,6 @@
+cmake_minimum_required(VERSION 3.20)
+project(two-lines C)
+find_package(MLIR REQUIRED CONFIG)
+add_executable(two-lines c_api.c)
+target_link_libraries(two-lines PRIVATE MLIRCAPIIR)
+install(TARGETS two-lines)

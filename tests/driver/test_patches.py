@@ -1,6 +1,8 @@
 """`python -m feedstock.patches`, on a toy source."""
 
+import hashlib
 import shutil
+from pathlib import Path
 
 import pytest
 
@@ -187,6 +189,19 @@ def test_a_new_version_shares_the_patches_that_fit(me, newer):
     shutil.rmtree(me.tree)
     with pytest.raises(Failure, match="MLIR 2 has patches already"):
         me.open("--onto", newer)
+
+
+def test_the_sources_of_entries_are_downloaded(me, newer, tmp_path, monkeypatch):
+    entries = []
+    for version, folder in (("1.2.3", me.checkout), ("2.2.3", newer)):
+        tarball = Path(shutil.make_archive(tmp_path / version, "tar", folder.parent, folder.name))
+        entries.append(f"{version} 0 {hashlib.sha256(tarball.read_bytes()).hexdigest()} none")
+    address = f"{tmp_path.as_uri()}/${{{{ version }}}}.tar"
+    (me.recipe / "recipe.yaml").write_text(f"context:\n  upstream_url: {address}\n  entries: {entries}\n")
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
+    assert main(["open", str(me.tree), "--onto", "2"], me.recipe) == 0
+    assert list(me.save()) == ["patches/2/0001-one.patch"]
+    assert me.builds_the_tree(newer, "2")
 
 
 @pytest.mark.parametrize(

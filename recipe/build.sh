@@ -27,6 +27,17 @@ cp -R "$RECIPE_DIR/cmake" feedstock
 
 python "$RECIPE_DIR/inputs_digest.py" >inputs.sha256
 
+# Our libLLVM has the name of conda-forge's, so that a process loads only one of them. Its folder comes first.
+llvm=lib/mlir${MLIR_VERSION%%.*}/libLLVM.so.${MLIR_VERSION%.*}
+if [[ $target_platform == linux-* ]]; then
+  mkdir -p "stage/${llvm%/*}" "$PREFIX/${llvm%/*}"
+  # shellcheck disable=SC2016 # for the loader, which may open the library through a link in lib/
+  bash "$RECIPE_DIR/link_llvm.sh" "$PREFIX" "$PREFIX/$llvm" "$CXX" -L"$PREFIX/lib" -lz -lzstd \
+    -Wl,--disable-new-dtags,-rpath,'$ORIGIN/..:$ORIGIN'
+  cp "$PREFIX/$llvm" "stage/$llvm"
+  LDFLAGS="-Wl,-rpath,$PREFIX/${llvm%/*} $LDFLAGS"
+fi
+
 configure() {
   cmake -S mlir -B build "${cmake_args[@]}" \
     -C feedstock/options.cmake \
@@ -71,6 +82,8 @@ if [[ $target_platform == linux-* && $MLIR_BUILD_KIND == release ]]; then
   for file in stage/lib/libMLIR*.so.*; do
     bash "$RECIPE_DIR/name_frames.sh" "build/${file#stage/}" "$file"
   done
+  llvm-strip "stage/$llvm"
+  bash "$RECIPE_DIR/name_frames.sh" "$PREFIX/$llvm" "stage/$llvm"
 fi
 # What lit suites call. llvmdev keeps them where no suite looks.
 cp "$PREFIX"/libexec/llvm/{FileCheck,not,count,split-file} stage/bin/

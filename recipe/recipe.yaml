@@ -30,6 +30,8 @@ context:
   # Exact pins point down the graph. Constraints that point up would be a
   # cycle, so they name this string instead.
   build_string: ${{ "assertions" if assertions else "split" }}_${{ build_number }}
+  # What supplies libLLVM. On macOS, where a library's symbols are bound to it by name, conda-forge's serves.
+  libllvm: ${{ "libmlir-llvm" ~ major ~ " ==" ~ version ~ " " ~ build_string if linux else "libllvm" ~ major ~ " " ~ llvm }}
   # Where ccache, ThinLTO and training keep their results; unset, nothing is kept.
   build_cache: ${{ env.get("MLIR_BUILD_CACHE", default="") }}
   # Runtime libraries that need a GPU's driver, and so stay out of the common packages.
@@ -110,6 +112,7 @@ outputs:
         - libmlir-runtime${{ major }} ==${{ version }} ${{ build_string }}
         - libmlir-cuda-runtime${{ major }} ==${{ version }} ${{ build_string }}
         - libmlir-vulkan-runtime${{ major }} ==${{ version }} ${{ build_string }}
+        - libmlir-llvm${{ major }} ==${{ version }} ${{ build_string }}
         - libmlir${{ major }} ==${{ version }} ${{ build_string }}
         - libmlir ==${{ version }} ${{ build_string }}
         - mlir-tools ==${{ version }} ${{ build_string }}
@@ -258,6 +261,83 @@ outputs:
       summary: Launches MLIR's PTX kernels through the CUDA driver
 
   - package:
+      name: libmlir-llvm${{ major }}
+    inherit: {from: mlir-compile, run_exports: false}
+    build:
+      number: ${{ build_number }}
+      string: ${{ build_string }}
+      variant:
+        down_prioritize_variant: ${{ penalty }}
+      skip: not linux
+      files:
+        - lib/mlir[0-9]*/libLLVM.so.*
+    requirements:
+      build:
+        - ${{ compiler("cxx") }}
+        - ${{ stdlib("c") }}
+      host:
+        - zlib
+        - zstd
+      run:
+        - if: assertions
+          then: ${{ pin_subpackage("mlir-assertions", exact=True) }}
+      run_exports:
+        - ${{ pin_subpackage("libmlir-llvm" ~ major, upper_bound="x.x") }}
+    tests:
+      - {script: tests/alone.py, requirements: {build: [mlir-linkcheck]}}
+      - script: python tests/common/llvm_jit.py "$PREFIX"/lib/mlir${{ major }}/libLLVM.so.*
+        files: {recipe: [tests/common/llvm_jit.py]}
+        requirements: {build: [python]}
+    about:
+      summary: conda-forge's libLLVM, linked so that it works beside another LLVM
+
+  # A program whose run path has only lib/ needs a libLLVM there. This build links to ours, and the next one takes
+  # its place where conda-forge's package owns that name.
+  - package:
+      name: libmlir-llvm-link${{ major }}
+    build:
+      string: ${{ build_string }}
+      variant:
+        down_prioritize_variant: ${{ penalty }}
+      skip: not linux
+      script: cd "$PREFIX/lib" && ln -s mlir${{ major }}/libLLVM.so.* .
+    requirements:
+      host:
+        - ${{ pin_subpackage("libmlir-llvm" ~ major, exact=True) }}
+      run:
+        - ${{ pin_subpackage("libmlir-llvm" ~ major, exact=True) }}
+      run_constraints:
+        - libllvm${{ major }} <0a0
+    tests:
+      - script: python tests/common/llvm_jit.py "$PREFIX"/lib/libLLVM.so.${{ major }}.*
+        files: {recipe: [tests/common/llvm_jit.py]}
+        requirements: {build: [python]}
+    about:
+      summary: Supplies a libLLVM in lib/
+      license: BSD-3-Clause
+      license_file: linkcheck/LICENSE.txt
+
+  - package:
+      name: libmlir-llvm-link${{ major }}
+    build:
+      string: libllvm_${{ build_string }}
+      variant:
+        down_prioritize_variant: ${{ penalty + 1 }}
+      skip: not linux
+    requirements:
+      run:
+        - libllvm${{ major }} ${{ llvm }}
+        - ${{ pin_subpackage("libmlir-llvm" ~ major, exact=True) }}
+    tests:
+      - script: python tests/common/llvm_jit.py "$PREFIX"/lib/libLLVM.so.${{ major }}.*
+        files: {recipe: [tests/common/llvm_jit.py]}
+        requirements: {build: [python]}
+    about:
+      summary: Supplies a libLLVM in lib/
+      license: BSD-3-Clause
+      license_file: linkcheck/LICENSE.txt
+
+  - package:
       name: libmlir${{ major }}
     inherit: {from: mlir-compile, run_exports: false}
     build:
@@ -272,11 +352,14 @@ outputs:
         - ${{ compiler("cxx") }}
         - ${{ stdlib("c") }}
       host:
-        # Alone, libllvm could be newer than any llvmdev, and its run export would then rule out `mlir`.
-        - llvmdev ${{ llvm }}
-        - libllvm${{ major }} ${{ llvm }}
+        # Alone, conda-forge's libllvm could be newer than any llvmdev, and its run export would then rule out `mlir`.
+        - if: osx
+          then: llvmdev ${{ llvm }}
+        - ${{ libllvm }}
       run:
-        - libllvm${{ major }} ${{ llvm }}
+        - ${{ libllvm }}
+        - if: linux
+          then: libmlir-llvm-link${{ major }} ==${{ version }} *${{ build_string }}
         # Users of conda-forge's package of this name expect the runtime libraries.
         - ${{ pin_subpackage("libmlir-runtime" ~ major, exact=True) }}
       run_exports:
@@ -308,11 +391,12 @@ outputs:
         - ${{ compiler("cxx") }}
         - ${{ stdlib("c") }}
       host:
-        - llvmdev ${{ llvm }}
-        - libllvm${{ major }} ${{ llvm }}
+        - if: osx
+          then: llvmdev ${{ llvm }}
+        - ${{ libllvm }}
         - ${{ pin_subpackage("libmlir" ~ major, exact=True) }}
       run:
-        - libllvm${{ major }} ${{ llvm }}
+        - ${{ libllvm }}
         - ${{ pin_subpackage("libmlir" ~ major, exact=True) }}
       run_constraints:
         # conda-forge's `mlir` has the same file.
@@ -346,12 +430,13 @@ outputs:
         - ${{ compiler("cxx") }}
         - ${{ stdlib("c") }}
       host:
-        - llvmdev ${{ llvm }}
-        - libllvm${{ major }} ${{ llvm }}
+        - if: osx
+          then: llvmdev ${{ llvm }}
+        - ${{ libllvm }}
         - ${{ pin_subpackage("libmlir" ~ major, exact=True) }}
         - ${{ pin_subpackage("libmlir-execution-engine" ~ major, exact=True) }}
       run:
-        - libllvm${{ major }} ${{ llvm }}
+        - ${{ libllvm }}
         - ${{ pin_subpackage("libmlir" ~ major, exact=True) }}
         - ${{ pin_subpackage("libmlir-execution-engine" ~ major, exact=True) }}
       run_exports:
@@ -421,12 +506,13 @@ outputs:
         - ${{ compiler("cxx") }}
         - ${{ stdlib("c") }}
       host:
-        - llvmdev ${{ llvm }}
-        - libllvm${{ major }} ${{ llvm }}
+        - if: osx
+          then: llvmdev ${{ llvm }}
+        - ${{ libllvm }}
         - ${{ pin_subpackage("libmlir" ~ major, exact=True) }}
         - ${{ pin_subpackage("libmlir-execution-engine" ~ major, exact=True) }}
       run:
-        - libllvm${{ major }} ${{ llvm }}
+        - ${{ libllvm }}
         - ${{ pin_subpackage("libmlir" ~ major, exact=True) }}
         - ${{ pin_subpackage("libmlir-execution-engine" ~ major, exact=True) }}
         # llvm-symbolizer, for the stack after a failed assertion.
@@ -438,6 +524,11 @@ outputs:
       - {script: tests/alone.py, requirements: {build: [mlir-linkcheck]}}
       - script: bash tests/mlir-tools/run.sh
         files: {recipe: [tests/mlir-tools/, tests/common/]}
+      - if: linux
+        then:
+          script: LD_PRELOAD="$PREFIX/lib/libLLVM.so.19.1" bash tests/mlir-tools/run.sh
+          files: {recipe: [tests/mlir-tools/, tests/common/]}
+          requirements: {run: [libllvm19]}
     about:
       summary: mlir-opt, mlir-translate, mlir-runner, the language servers and the other tools
 
@@ -506,6 +597,10 @@ outputs:
         - ${{ pin_subpackage("libmlir" ~ major, upper_bound="x.x") }}
         - ${{ pin_subpackage("libmlir-execution-engine" ~ major, upper_bound="x.x") }}
         - ${{ pin_subpackage("libmlir-c" ~ major, upper_bound="x.x") }}
+        # The CMake targets link it too.
+        - if: linux
+          then: ${{ pin_subpackage("libmlir-llvm" ~ major, upper_bound="x.x") }}
+          else: ${{ libllvm }}
         # What is built on the assertions build does not run on the release build.
         - if: assertions
           then: ${{ pin_subpackage("mlir-assertions", upper_bound="x.x") }}
@@ -598,12 +693,15 @@ outputs:
         - cmake
         - ninja
         - if: linux
-          then: lld ${{ cxx_compiler_version }}.*
+          then:
+            - lld ${{ cxx_compiler_version }}.*
+            - llvm-tools ${{ cxx_compiler_version }}.*
+            - xz
       host:
         - python
         # Later versions break upstream's tests.
         - nanobind >=2.9,<2.13
-        - libllvm${{ major }} ${{ llvm }}
+        - ${{ libllvm }}
         - ${{ pin_subpackage("mlir", exact=True) }}
         - ${{ pin_subpackage("libmlir" ~ major, exact=True) }}
         - ${{ pin_subpackage("libmlir-execution-engine" ~ major, exact=True) }}
@@ -614,7 +712,7 @@ outputs:
         - pyyaml
         # A range, so that a new mlir-jit needs no new build of this package.
         - mlir-jit >=1,<2
-        - libllvm${{ major }} ${{ llvm }}
+        - ${{ libllvm }}
         - ${{ pin_subpackage("libmlir-runtime" ~ major, exact=True) }}
         - ${{ pin_subpackage("libmlir" ~ major, exact=True) }}
         - ${{ pin_subpackage("libmlir-execution-engine" ~ major, exact=True) }}
@@ -639,6 +737,11 @@ outputs:
       - script: pytest -p no:cacheprovider tests/mlir-python
         files: {recipe: [tests/mlir-python/]}
         requirements: {run: [mlir-linkcheck, pip, pytest]}
+      - if: linux
+        then:
+          script: pytest -p no:cacheprovider tests/second-llvm
+          files: {recipe: [tests/second-llvm/, tests/common/llvm_jit.py, tests/mlir-python/harness.py]}
+          requirements: {run: [libllvm19, pytest]}
     about:
       summary: MLIR's Python bindings, with the JIT
 

@@ -16,6 +16,10 @@ set(MLIR_DISABLE_CONFIGURE_PYTHON_DEV_PACKAGES ON)
 find_package(Python REQUIRED COMPONENTS Interpreter Development.Module)
 find_package(nanobind REQUIRED CONFIG HINTS "${SITE_PACKAGES}/nanobind/cmake")
 
+# Upstream gives no way to ask nanobind for this. The install step strips, and build.sh first needs the names.
+function(nanobind_strip)
+endfunction()
+
 # In a shared domain, our classes would collide with those of any other
 # package's copy of the bindings.
 set(MLIR_BINDINGS_PYTHON_NB_DOMAIN mlir_python_conda)
@@ -46,12 +50,12 @@ target_compile_options(modules.extension._mlir.dso PRIVATE -O2)
 # From MLIR 22, most of that module is a library, which other extensions can use too.
 set(support modules.extension.MLIRPythonSupport-${MLIR_BINDINGS_PYTHON_NB_DOMAIN}.so)
 if(TARGET ${support})
-  # As with libMLIR, versions keep another package's library in the global scope from supplying these symbols.
-  set(script "${CMAKE_BINARY_DIR}/symbols.map")
-  file(CONFIGURE OUTPUT "${script}" CONTENT "MLIR_${LLVM_VERSION_MAJOR}.${LLVM_VERSION_MINOR} { global: *; };\n")
   foreach(target ${support} nanobind-${MLIR_BINDINGS_PYTHON_NB_DOMAIN})
     target_compile_options(${target} PRIVATE -O2)
-    target_link_options(${target} PRIVATE "$<$<PLATFORM_ID:Linux>:LINKER:-Bsymbolic-functions$<COMMA>--version-script=${script}>")
+    if(LINUX)
+      set_property(TARGET ${target} PROPERTY CXX_LINKER_LAUNCHER "${Python_EXECUTABLE}"
+        "${CMAKE_CURRENT_LIST_DIR}/../cmake/isolate.py" MLIR_${LLVM_VERSION_MAJOR}.${LLVM_VERSION_MINOR})
+    endif()
   endforeach()
 
   set(libs "${SITE_PACKAGES}/mlir/_mlir_libs")

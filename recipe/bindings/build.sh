@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
 # The per-Python build: only the extension modules are compiled.
+# shellcheck disable=SC2154 # rattler-build sets target_platform
 set -euo pipefail
 
 # shellcheck source=recipe/toolchain.sh
@@ -12,6 +13,11 @@ cmake -S "$RECIPE_DIR/bindings" -B build "${cmake_args[@]}" \
   -DSITE_PACKAGES="$SP_DIR"
 ninja -j "$CPU_COUNT" -C build
 cmake --install build --component modules "${install_args[@]}"
+if [[ $target_platform == linux-* && $MLIR_BUILD_KIND == release ]]; then
+  for file in "$SP_DIR"/mlir/_mlir_libs/*.so; do
+    bash "$RECIPE_DIR/name_frames.sh" "build/${file#"$SP_DIR"/}" "$file"
+  done
+fi
 
 "$PYTHON" -B "$RECIPE_DIR/bindings/module_stubs.py" "$SP_DIR" "${PKG_VERSION%%.*}"
 "$PYTHON" "$RECIPE_DIR/bindings/dialect_stubs.py" "$SP_DIR"

@@ -35,15 +35,12 @@ function(_feedstock_link_shared_libraries)
     # weak ones, such as template instances, across libraries; no flag here stops that.
     return()
   endif()
-  # Versions and -Bsymbolic-functions keep a foreign LLVM in the global scope
-  # from supplying our template instances. Only functions whose addresses are
-  # never taken are folded: DialectRegistry uses an address as an identity.
-  set(script "${CMAKE_BINARY_DIR}/symbols.map")
-  file(CONFIGURE OUTPUT "${script}"
-    CONTENT "MLIR_${LLVM_VERSION_MAJOR}.${LLVM_VERSION_MINOR} { global: *; };\n")
   foreach(target MLIR MLIRExecutionEngineShared MLIR-C)
-    target_link_options(${target} PRIVATE
-      "LINKER:--version-script=${script},-Bsymbolic-functions,--icf=safe")
+    set_property(TARGET ${target} PROPERTY CXX_LINKER_LAUNCHER
+      python "${FEEDSTOCK_DIR}/isolate.py" MLIR_${LLVM_VERSION_MAJOR}.${LLVM_VERSION_MINOR})
+    # Only functions whose addresses are never taken are folded: DialectRegistry
+    # uses an address as an identity.
+    target_link_options(${target} PRIVATE "LINKER:--icf=safe")
   endforeach()
 endfunction()
 

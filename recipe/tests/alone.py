@@ -22,7 +22,7 @@ load = [sys.executable, "-c", "import ctypes, sys; [ctypes.CDLL(path) for path i
 
 commands = []
 for name in installed[package]:
-    if re.fullmatch(r"lib/[^/]*\.(so|dylib)[.\d]*", name):
+    if re.fullmatch(r"lib/(mlir\d+/)?[^/]*\.(so|dylib)[.\d]*", name):
         commands.append([*load, prefix / name])
     elif name.startswith("bin/") and name not in ("bin/not", "bin/count"):  # those have no options
         commands.append([prefix / name, "--help"])
@@ -35,6 +35,6 @@ for command in commands:
     print("loaded", command[-1] if command[-1] != "--help" else command[0])
 
 if re.fullmatch(r"libmlir.*-runtime\d+", package):
-    assert not [name for name in installed if re.fullmatch(r"libmlir\d+|libllvm\d+", name)], sorted(installed)
+    assert not [name for name in installed if re.fullmatch(r"libmlir(-llvm)?\d+|libllvm\d+", name)], sorted(installed)
 if package in ("mlir-python", "mlir-test-tools"):
     assert not {"mlir", "llvmdev", "mlir-tools"} & installed.keys(), sorted(installed)

@@ -1,4 +1,4 @@
-"""What a debugger sees of libMLIR."""
+"""What a debugger sees of our binaries."""
 
 import collections
 import lzma
@@ -7,7 +7,7 @@ import re
 import lief
 import pytest
 
-from support import RELEASE_ONLY, SOVERSION, run
+from support import HARNESS, RELEASE_ONLY, SOVERSION, run
 
 
 @pytest.fixture(scope="module")
@@ -32,9 +32,34 @@ def test_internal_functions_have_names(library):
     assert b"_GLOBAL__N_115OperationParser" in symbols
 
 
+@pytest.fixture(scope="module")
+def gdb(environment):
+    return environment("gdb", "gdb", ours=False).prefix / "bin/gdb"
+
+
 @pytest.mark.slow
-def test_gdb_names_every_frame(user, environment):
-    gdb = environment("gdb", "gdb", ours=False).prefix / "bin/gdb"
+def test_gdb_names_the_frames_of_the_bindings_and_of_llvm(user, gdb):
+    commands = (
+        "set breakpoint pending on",
+        "break llvm::MCObjectStreamer::finishImpl",
+        "run",
+        "thread apply all backtrace",
+    )
+    python = user.prefix / "bin/python", HARNESS
+    passes = "set breakpoint pending on", "break mlir::PassManager::run", "run", "backtrace"
+    for script, binary in ((commands, "libLLVM.so"), (passes, "_mlir.cpython")):
+        output = run(gdb, "--batch", *(f"--ex={command}" for command in script), "--args", *python).stdout
+        frames = [
+            line
+            for line in output.splitlines()
+            if line.startswith("#") and re.search("/lib(LLVM|MLIR)|_mlir_libs", line)
+        ]
+        assert any(binary in frame for frame in frames), output
+        assert [frame for frame in frames if "??" in frame] == []
+
+
+@pytest.mark.slow
+def test_gdb_names_every_frame(user, gdb):
     commands = "set breakpoint pending on", "break mlir::RewriterBase::eraseOp", "run", "backtrace"
     source = "func.func @f() { %dead = arith.constant 1 : i8  return }"
     tool = user.prefix / "bin/mlir-opt", "--canonicalize", "--mlir-disable-threading"

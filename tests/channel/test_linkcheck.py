@@ -162,11 +162,10 @@ def test_a_wheel_that_works_has_no_errors(wheels, name, platform, holder, warnin
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("package", [f"libllvm{MAJOR}", "mlir-python"])
-def test_pocl_aborts_beside_our_llvm_and_works_in_another_process(environment, package):
-    both = environment(f"pocl-{package}", package, "pocl-cpu 7.1.*", "pyopencl", ours=package == "mlir-python")
+def test_the_verdict_on_conda_forges_llvm_beside_pocl_is_the_loaders(environment):
+    both = environment("pocl", f"libllvm{MAJOR}", "pocl-cpu 7.1.*", "pyopencl", ours=False)
     llvm = both.prefix / f"lib/libLLVM.so.{SOVERSION}"
-    first = "import mlir.ir\n" if package == "mlir-python" else f"import ctypes; ctypes.CDLL('{llvm}')\n"
+    first = f"import ctypes; ctypes.CDLL('{llvm}')\n"
     uncached = {"POCL_KERNEL_CACHE": 0, "PYOPENCL_NO_CACHE": 1}
     assert both.python("-c", first + OPENCL, env=uncached, check=False).returncode < 0
     apart = "import subprocess, sys; subprocess.run([sys.executable, '-c', sys.argv[1]], check=True)"

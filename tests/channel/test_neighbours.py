@@ -33,19 +33,22 @@ def refusal(user, library, scope):
 
 
 @pytest.mark.parametrize("scope", ["RTLD_LOCAL", "RTLD_GLOBAL"])
-@pytest.mark.parametrize(
-    ("name", "culprit"),
-    [
-        ("libLLVM.so.19.1",) * 2,
-        (f"libLLVM.so.{OTHER_LLVM}.1",) * 2,
-        ("libclang.so.13", f"libLLVM.so.{OTHER_LLVM}.1"),
-        ("libMLIR.so.19.1", "libLLVM.so.19.1"),
-    ],
-)
-def test_another_llvm_is_refused_by_path(user, foreign, name, culprit, scope):
-    message = refusal(user, foreign / name, scope)
-    assert str(foreign / culprit) in message
-    assert "separate processes" in message
+@pytest.mark.parametrize("name", [f"libLLVM.so.{OTHER_LLVM}.1", "libclang.so.13"])
+def test_another_llvm_may_be_loaded_first(user, foreign, name, scope):
+    user.python("-c", LOAD_FIRST, foreign / name, scope)
+
+
+def test_another_mlir_is_refused_only_when_global(user, foreign):
+    library = foreign / "libMLIR.so.19.1"
+    assert f"{library} is loaded globally" in refusal(user, library, "RTLD_GLOBAL")
+    user.python("-c", LOAD_FIRST, library, "RTLD_LOCAL")
+
+
+def test_conda_forges_llvm_may_stand_in_for_ours_unless_it_shares_its_data(user, developer, foreign):
+    stock, other = developer.prefix / f"lib/libLLVM.so.{SOVERSION}", foreign / "libLLVM.so.19.1"
+    user.python("-c", LOAD_FIRST, stock, "RTLD_LOCAL")
+    program = f"import ctypes; ctypes.CDLL({str(other)!r}); {LOAD_FIRST}"
+    assert f"STB_GNU_UNIQUE data with {other}" in user.python("-c", program, stock, "RTLD_LOCAL", check=False).stderr
 
 
 def test_another_build_of_our_libmlir_is_refused(user, stock):

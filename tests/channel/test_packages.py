@@ -12,6 +12,7 @@ from mlir_linkcheck import check_paths
 from support import BUILD, CHANNEL, MAJOR, PLATFORM, RECIPE, SOVERSION, VERSION
 
 LIBRARIES = ("MLIR", "MLIRExecutionEngineShared", "MLIR-C")
+STAND_IN = "-libllvm_"
 MARKER = {"mlir-assertions"} if RECIPE.assertions else set()
 
 
@@ -23,8 +24,9 @@ def contents():
         info = {
             member.name: tar.extractfile(member).read() for tar, member in stream_conda_info(file) if member.isfile()
         }
-        packages[json.loads(info["info/index.json"])["name"]] = info
-    assert (packages.pop("mlir-assertions", None) is not None, len(packages)) == (RECIPE.assertions, 12)
+        # One package has a second build, which is empty.
+        packages[json.loads(info["info/index.json"])["name"] + STAND_IN * (STAND_IN in file.name)] = info
+    assert (packages.pop("mlir-assertions", None) is not None, len(packages)) == (RECIPE.assertions, 15)
     return packages
 
 
@@ -41,7 +43,7 @@ def test_each_file_has_one_owner(contents):
 
 def test_each_package_has_llvms_licence(contents):
     for name, info in contents.items():
-        assert b"LLVM Exceptions" in info["info/licenses/LICENSE.TXT"], name
+        assert "llvm-link" in name or b"LLVM Exceptions" in info["info/licenses/LICENSE.TXT"], name
 
 
 def test_only_archives_of_other_code_ship(contents):
@@ -56,11 +58,12 @@ def test_only_archives_of_other_code_ship(contents):
 
 def test_one_copy_of_everything_that_python_and_the_tools_load(user):
     report = check_paths([user.prefix])
-    # The assertions build brings llvm-symbolizer, and with it two of conda-forge's programs that have a static LLVM.
-    theirs = {f"{user.prefix}/bin/llvm-{name}-{MAJOR}" for name in ("exegesis", "tblgen") if RECIPE.assertions}
+    # The assertions build brings llvm-symbolizer: conda-forge's libLLVM, and two programs that have a static one.
+    others = f"bin/llvm-exegesis-{MAJOR}", f"bin/llvm-tblgen-{MAJOR}", f"lib/libLLVM.so.{SOVERSION}"
+    theirs = {f"{user.prefix}/{file}" for file in others if RECIPE.assertions}
     # Python's Tk gets a note on a machine without libX11.
     kinds = [found.kind for found in report.findings if (found.kind, found.severity) != ("missing-library", "note")]
-    assert (kinds, report.unreadable) == (["sealed-copy"] * bool(theirs), [])
+    assert (sorted(kinds), report.unreadable) == (["sealed-copy", "separate-copy"] * bool(theirs), [])
     copies = {key: [file for file in files if file not in theirs] for key, files in report.copies.items()}
     assert {key: [file.rpartition("/")[2] for file in files] for key, files in copies.items()} == {
         key: [f"lib{name}.so.{SOVERSION}"]
@@ -115,16 +118,19 @@ def test_nothing_else_depends_on_a_gpu(contents):
         assert ("cuda" in specs, "vulkan" in specs) == ("cuda" in name, "vulkan" in name), specs
 
 
-def test_run_exports_name_the_four_libraries(contents):
+def test_run_exports_name_the_libraries(contents):
     for name in ("libmlir", "mlir"):
         exports = json.loads(contents[name]["info/run_exports.json"])["weak"]
         libraries = {f"libmlir{part}{MAJOR}" for part in ("", "-c", "-execution-engine", "-runtime")}
-        assert {spec.split()[0] for spec in exports} == libraries | (MARKER if name == "mlir" else set())
+        assert {spec.split()[0] for spec in exports} == libraries | (
+            {f"libmlir-llvm{MAJOR}", *MARKER} if name == "mlir" else set()
+        )
 
 
-def test_only_the_assertions_build_is_ranked_down(contents):
+def test_only_the_assertions_build_and_the_stand_in_are_ranked_down(contents):
     for name, info in contents.items():
-        assert bool(json.loads(info["info/index.json"]).get("track_features")) == RECIPE.assertions, name
+        features = re.findall(r"[\w-]+", json.loads(info["info/index.json"]).get("track_features", ""))
+        assert len(features) == RECIPE.assertions + (STAND_IN in name), name
 
 
 def test_the_test_tools_are_small_and_nobody_elses(contents, developer):

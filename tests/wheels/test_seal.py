@@ -96,11 +96,6 @@ def test_only_a_global_library_with_no_version_table_is_refused(pip_user, develo
     assert pip_user.python(*harmful, env={"MLIR_SKIP_LIBRARY_CHECK": 1}, check=False).returncode < 0
 
 
-def test_conda_users_are_told_of_the_wheel(user, drivers):
-    done = user.python("-c", LOAD, drivers / "lib/libLLVM.so.19.1", "RTLD_LOCAL", "mlir-last", check=False)
-    assert "with its wheel" in done.stderr
-
-
 def test_the_sealing_script_refuses_what_it_cannot_seal(drivers, tmp_path):
     whole = (drivers / "lib/libtcmalloc_minimal.so").read_bytes()
     for content, reason in ((b"", "not a 64-bit"), (b"text", "not a 64-bit"), (whole[:5000], "damaged")):

@@ -5,6 +5,23 @@ set(MLIR_TARGETS_ARE_SHARED ON)
 # add_mlir_aggregate refuses imported targets without this.
 set(MLIR_INSTALL_AGGREGATE_OBJECTS ON)
 
+# Our libLLVM is safe beside another LLVM, and conda-forge's in lib/ is not. They have one name, so the first folder on a
+# binary's run path decides. conda's LDFLAGS put lib/ on it ahead of all that a target can add.
+set(_mlir_folder "${MLIR_INSTALL_PREFIX}/lib/mlir${LLVM_VERSION_MAJOR}")
+set(_mlir_llvm "${_mlir_folder}/libLLVM.so.${LLVM_VERSION_MAJOR}.${LLVM_VERSION_MINOR}")
+if(EXISTS "${_mlir_llvm}")
+  set_target_properties(LLVM PROPERTIES IMPORTED_LOCATION_RELEASE "${_mlir_llvm}")
+  foreach(_mlir_kind EXE SHARED MODULE)
+    string(FIND "${CMAKE_${_mlir_kind}_LINKER_FLAGS}" "\"${_mlir_folder}\"" _mlir_found)
+    if(_mlir_found EQUAL -1)
+      string(PREPEND CMAKE_${_mlir_kind}_LINKER_FLAGS "-Xlinker -rpath -Xlinker \"${_mlir_folder}\" ")
+    endif()
+  endforeach()
+endif()
+unset(_mlir_folder)
+unset(_mlir_llvm)
+unset(_mlir_found)
+
 # The generators that the user has not chosen: full paths, so that the environment need
 # not be active. A cross build runs those of the build machine's own `mlir` package instead.
 foreach(_mlir_row

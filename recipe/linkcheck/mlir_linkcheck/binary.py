@@ -46,6 +46,12 @@ class Binary:
         """Whether one process can hold both."""
         return self.format == other.format and not self.machines.isdisjoint(other.machines)
 
+    def is_twin(self, other: "Binary") -> bool:
+        """Whether a process that has loaded one of the two takes it when a file needs the other."""
+        return (
+            self is not other and self.format == "elf" and self.fits(other) and self.soname == other.soname is not None
+        )
+
     def exposes(self, component: Component) -> bool:
         return not self.executable and component.symbol in self.symbols.exported
 

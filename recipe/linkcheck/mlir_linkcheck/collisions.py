@@ -73,7 +73,7 @@ class _Rules:
             for file, closure in processes.closures.items():
                 if MLIR in file.holds and not file.executable:
                     for llvm in holders(LLVM, closure.chains):
-                        by_llvm.setdefault(llvm, {})[file] = (file,)
+                        by_llvm.setdefault(next(filter(llvm.is_twin, by_llvm), llvm), {})[file] = (file,)
             yield from ((copies, self._on_one_llvm) for copies in by_llvm.values())
         yield processes.loaded_by(processes.linked), self._linked
         yield from ((closure.chains, self._linked) for closure in processes.closures.values())
@@ -86,7 +86,8 @@ def collisions(component: Component, processes: Processes) -> list[tuple[Severit
         copies = holders(component, chains)
         concerned: dict[Severity, set[Binary]] = {}
         for one, other in combinations(copies, 2):
-            if one.fits(other) and (severity := judge(one, other)):
+            exclusive = one.is_twin(other) and len(copies[one]) > 1 and len(copies[other]) > 1
+            if one.fits(other) and not exclusive and (severity := judge(one, other)):
                 concerned.setdefault(severity, set()).update((one, other))
         for severity, files in concerned.items():
             found.append((severity, {file: chain for file, chain in copies.items() if file in files}))

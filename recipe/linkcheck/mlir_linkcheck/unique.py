@@ -6,7 +6,7 @@ from itertools import combinations
 
 from mlir_linkcheck.binary import Chain
 from mlir_linkcheck.collisions import Copies, holders
-from mlir_linkcheck.components import LLVM
+from mlir_linkcheck.components import LLVM, MLIR
 from mlir_linkcheck.processes import Processes
 from mlir_linkcheck.report import Finding, Severity
 from mlir_linkcheck.scope import Scope
@@ -23,13 +23,21 @@ def _pairs(processes: Processes) -> Iterator[tuple[Severity, Chain, Chain]]:
         yield from (("error", one, other) for one, other in combinations(holders(LLVM, chains).values(), 2))
 
     # Whether a process opens a driver or a plug-in shows only when it runs.
-    libraries = [file for file in processes.closures if not file.executable]
+    # Where libLLVM has a twin, as ours is of conda-forge's, what counts is which of them its users find.
+    twinned = any(
+        one.is_twin(other) for one, other in combinations(holders(LLVM, processes.loaded_by(processes.closures)), 2)
+    )
+    users = [
+        file
+        for file, closure in processes.closures.items()
+        if (holders(MLIR, closure.chains) if file.executable else not (twinned and _PART_OF_LLVM.match(file.path.name)))
+    ]
     plugins = [file for file in processes.tops if not file.executable and not _PART_OF_LLVM.match(file.path.name)]
     opened = holders(LLVM, processes.loaded_by(plugins) | bundled)
     driven: Copies = {}
     for closure in processes.drivers.values():
         driven |= holders(LLVM, closure.chains)
-    others = holders(LLVM, processes.loaded_by(libraries)) | opened | driven
+    others = holders(LLVM, processes.loaded_by(users)) | opened | driven
     yield from (("warning", one, other) for one in driven.values() for other in others.values())
     yield from (("warning", one, other) for one, other in combinations(opened.values(), 2))
 

@@ -162,6 +162,27 @@ def test_another_llvm_that_only_a_program_loads(two_llvms, linkcheck, tmp_path):
     assert (report.status, report.notes) == (0, ["separate-copy"])
 
 
+@pytest.mark.parametrize(("folder", "warnings"), [("lib/mlir", []), ("lib", ["shared-unique-symbols"])])
+def test_of_two_llvms_with_one_name_the_one_that_is_found_counts(linkcheck, tmp_path, folder, warnings):
+    safe = elf(tmp_path / "lib/mlir/libLLVM.so.21", OPEN_LLVM)
+    stock, other = (elf(tmp_path / f"lib/libLLVM.so.{major}", OPEN_LLVM + UNIQUE) for major in (21, 19))
+    elf(tmp_path / "lib/libLTO.so.21", needs=[stock], rpath="$ORIGIN")
+    driver = elf(tmp_path / "lib/libdriver.so", needs=[other], rpath="$ORIGIN")
+    (tmp_path / "etc/OpenCL/vendors").mkdir(parents=True)
+    (tmp_path / "etc/OpenCL/vendors/a.icd").write_text(driver.name)
+    first = elf(tmp_path / SITE / "mlir/a.so", needs=[safe], rpath=f"$ORIGIN/../../../../{folder}")
+    second = elf(tmp_path / SITE / "mlir/b.so", needs=[safe], rpath="$ORIGIN/../../../mlir")
+    report = linkcheck(tmp_path)
+    assert (loads(first, second, driver), report.errors, report.warnings) == (not warnings, [], warnings)
+
+
+def test_two_mlirs_on_llvms_of_one_name(linkcheck, tmp_path):
+    for folder in ("lib", "lib/mlir"):
+        llvm = elf(tmp_path / folder / "libLLVM.so", OPEN_LLVM)
+        elf(tmp_path / folder / f"libMLIR{len(folder)}.so", OPEN_MLIR, [llvm], rpath="$ORIGIN")
+    assert linkcheck(tmp_path).errors == ["duplicate-mlir"]
+
+
 def test_an_import_that_crashes_is_explained(linkcheck, tmp_path, monkeypatch):
     require_glibc()
     one = elf(tmp_path / "libone.so", OPEN_LLVM + UNIQUE)

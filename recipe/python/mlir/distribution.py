@@ -22,8 +22,7 @@ def runtime_libs(gpu: Literal["cuda", "vulkan"] | None = None) -> list[str]:
     """The libraries that compiled code calls, to pass as `ExecutionEngine(shared_libs=...)`.
 
     OpenMP's is among them if conda's `llvm-openmp` or the wheel's extra `openmp` is installed.
-    With `gpu`, that GPU's runtime comes last. With the conda packages, Vulkan's crashes an engine's process if the
-    driver compiles with another LLVM, as lavapipe does; mlir.jit does not.
+    With `gpu`, that GPU's runtime comes last.
     """
     if gpu is not None and gpu not in _GPUS:
         raise ValueError(f"gpu must be 'cuda', 'vulkan' or None, not {gpu!r}")

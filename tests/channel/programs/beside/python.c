@@ -1,0 +1,3 @@
+#include <Python.h>
+
+int main(int count, char **arguments) { return Py_BytesMain(count, arguments); }

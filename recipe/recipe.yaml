@@ -701,6 +701,8 @@ outputs:
         - python
         # Later versions break upstream's tests.
         - nanobind >=2.9,<2.13
+        # For its stub generator, on Python 3.10.
+        - typing_extensions
         - ${{ libllvm }}
         - ${{ pin_subpackage("mlir", exact=True) }}
         - ${{ pin_subpackage("libmlir" ~ major, exact=True) }}

@@ -1,8 +1,8 @@
 """The GPU runtimes, and mlir.jit's targets. lavapipe is the Vulkan driver; CUDA needs a GPU only to launch."""
 
 import re
+import runpy
 import shutil
-import signal
 
 import pytest
 
@@ -10,22 +10,25 @@ from support import MAJOR, PLATFORM, PROGRAMS, ROOT, SOVERSION, Environment, run
 
 FOLDER = PROGRAMS / "gpu"
 LIBRARIES = "from mlir.distribution import runtime_libs as r; import sys; print(*r(*sys.argv[1:]), sep='\\n')"
-OUR_LLVM = f"libLLVM.so.{SOVERSION}"
+SQUARES = ROOT / "recipe/tests/libmlir-vulkan-runtime/squares.mlir"
+FOURTH_POWERS = "[0,1,16,81,256,625,1296,2401]"
+VALIDATION = runpy.run_path(ROOT / "recipe/jit/tests/gpu/validation.py")
 
 
 @pytest.fixture(scope="module")
 def gpu(environment):
     runtimes = f"libmlir-vulkan-runtime{MAJOR}", f"libmlir-cuda-runtime{MAJOR}"
     cuda = "cuda-version 12.2.*", f"cuda-driver-dev_{PLATFORM}"
+    vulkan = "mesa-lavapipe", "vulkan-validation-layers"
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("CONDA_OVERRIDE_CUDA", "12")
-        return environment("gpu größe", "mlir-python", "mlir-tools", "mesa-lavapipe", *runtimes, *cuda)
+        return environment("gpu größe", "mlir-python", "mlir-tools", "mlir-test-tools", *vulkan, *runtimes, *cuda)
 
 
 @pytest.fixture
 def lavapipe(gpu):
-    """Hides the machine's own drivers. With a shader from its cache, lavapipe would not use its LLVM."""
-    return {"VK_DRIVER_FILES": gpu.prefix / "share/vulkan/icd.d", "MESA_SHADER_CACHE_DISABLE": "true"}
+    """Hides the machine's own drivers. A call that breaks the specification ends the process."""
+    return VALIDATION["variables"](gpu.prefix)
 
 
 def lower(gpu, source, *spirv_passes):
@@ -40,22 +43,20 @@ def lower(gpu, source, *spirv_passes):
     return run(opt, *passes, host, "--reconcile-unrealized-casts", input=text).stdout
 
 
-def test_the_command_line_finds_the_environments_driver(gpu, tmp_path):
+def test_the_command_line_finds_the_environments_driver(gpu, lavapipe, tmp_path):
     (tmp_path / "f.mlir").write_text("""
     func.func @f(%x: tensor<f32>) -> tensor<f32> {
       %y = arith.mulf %x, %x : tensor<f32>
       return %y : tensor<f32>
     }""")
-    uncached = {"MESA_SHADER_CACHE_DISABLE": "true"}  # Mesa complains if the caller's cache is not writable
-    done = gpu.python("-m", "mlir.jit", "--target", "vulkan", "f.mlir", "1.5", env=uncached, cwd=tmp_path)
+    unchosen = {name: value for name, value in lavapipe.items() if name != "VK_DRIVER_FILES"}
+    done = gpu.python("-m", "mlir.jit", "--target", "vulkan", "f.mlir", "1.5", env=unchosen, cwd=tmp_path)
     assert (done.stdout, done.stderr) == ("result0: 2.25\n", "")
 
 
-def test_the_manuals_example_keeps_the_drivers_llvm_out(gpu, lavapipe):
+def test_the_manuals_example(gpu, lavapipe):
     (program,) = re.findall(r"```python\n(.*?)```", (ROOT / "docs/gpu.md").read_text(), re.DOTALL)
-    done = gpu.python("-c", program + "print(open('/proc/self/maps').read())", env=lavapipe)
-    assert done.stdout.startswith(program.rpartition("# ")[2])
-    assert set(re.findall(r"libLLVM\S*", done.stdout)) == {OUR_LLVM}
+    assert gpu.python("-c", program, env=lavapipe).stdout == program.rpartition("# ")[2]
 
 
 def test_a_gpu_runtime_is_given_only_on_request(gpu):
@@ -96,16 +97,36 @@ def test_a_prefix_that_was_copied_with_its_links_followed(environment, tmp_path)
 @pytest.fixture(scope="module")
 def lowered(gpu, tmp_path_factory):
     path = tmp_path_factory.mktemp("lowered") / "lowered.mlir"
-    path.write_text(lower(gpu, ROOT / "recipe/tests/libmlir-vulkan-runtime/squares.mlir"))
+    path.write_text(lower(gpu, SQUARES))
     return path
 
 
-def test_the_driver_crashes_in_the_process_of_an_engine(gpu, lavapipe, lowered):
-    """If it stops doing so, revise docs/gpu.md."""
-    program = "-X", "faulthandler", FOLDER / "neighbours.py", "engine"
-    done = gpu.python(*program, env=lavapipe, cwd=lowered.parent, check=False)
-    assert done.returncode == -signal.SIGSEGV, done.stdout + done.stderr
-    assert "launching" in done.stdout
+@pytest.mark.parametrize("order", ["engine driver", "driver engine"])
+def test_an_engine_launches_beside_the_drivers_llvm(gpu, lavapipe, lowered, order):
+    printed = gpu.python(FOLDER / "neighbours.py", *order.split(), env=lavapipe, cwd=lowered.parent).stdout
+    assert FOURTH_POWERS in printed.replace(" ", "")
+
+
+def mlir_runner(gpu, result):
+    libraries = ",".join(
+        f"{gpu.prefix}/lib/libmlir_{name}.so.{SOVERSION}" for name in ("vulkan_runtime", "runner_utils")
+    )
+    return gpu.prefix / "bin/mlir-runner", f"--shared-libs={libraries}", f"--entry-point-result={result}"
+
+
+@pytest.mark.parametrize("preloaded", [False, True], ids=["MLIR first", "driver first"])
+def test_mlir_runner_launches_beside_the_drivers_llvm(gpu, lavapipe, lowered, preloaded):
+    # By its name, since LD_PRELOAD splits a path at spaces. The runner's run path has its folder.
+    variables = {**lavapipe, "LD_PRELOAD": "libvulkan_lvp.so" * preloaded}
+    done = run(*mlir_runner(gpu, "i32"), lowered, env=variables)
+    assert (FOURTH_POWERS in done.stdout.replace(" ", ""), done.stderr) == (True, "")
+
+
+def test_a_module_for_spirv_1_4_is_valid(gpu, lavapipe, tmp_path):
+    """Its entry point lists the buffers, which an older version forbids."""
+    (tmp_path / "new.mlir").write_text(SQUARES.read_text().replace("vce<v1.0", "vce<v1.4"))
+    printed = run(*mlir_runner(gpu, "i32"), input=lower(gpu, tmp_path / "new.mlir"), env=lavapipe).stdout
+    assert FOURTH_POWERS in printed.replace(" ", "")
 
 
 def test_an_engine_calls_the_runtime_that_it_lists(gpu, lowered):
@@ -116,28 +137,15 @@ def test_an_engine_calls_the_runtime_that_it_lists(gpu, lowered):
     assert "cuInit" not in errors
 
 
-def test_mlir_refuses_to_be_loaded_after_the_driver(gpu, lavapipe):
-    done = gpu.python(FOLDER / "neighbours.py", "driver", "engine", env=lavapipe, check=False)
-    assert done.returncode == 1
-    assert re.search(r"ImportError: .*/libLLVM\.so\.\S+ is another LLVM", done.stderr)
-
-
 @pytest.mark.slow
-def test_upstreams_vulkan_tests(gpu, lavapipe, developer, upstream, tmp_path):
-    """As executables, since mlir-runner has our LLVM."""
+def test_upstreams_vulkan_tests(gpu, lavapipe, upstream):
     lines = [
         (path, option)
         for path in sorted((upstream / "mlir/test/Integration/GPU/Vulkan").glob("*.mlir"))
         for option in re.findall(r"RUN: .*-test-vulkan-runner-pipeline=?(\S*)", path.read_text())
     ]
     assert len(lines) >= 16
-    (tmp_path / "main.c").write_text("void test(void); int main(void) { test(); }")
-    script = f"""
-        mlir-translate --mlir-to-llvmir | llc --filetype=obj --relocation-model=pic -o test.o
-        $CC main.c test.o "$GPU"/libmlir_{{vulkan_runtime,runner_utils}}.so.{SOVERSION} -o test \\
-            -Wl,-rpath,"$GPU",--allow-shlib-undefined
-        ./test | "$CONDA_PREFIX/libexec/llvm/FileCheck" "$SOURCE"
-    """
     for path, option in lines:
-        text = lower(gpu, path, *[f"--{option}"] * bool(option)).replace("@main(", "@test(")
-        developer.shell(script, input=text, env={**lavapipe, "GPU": gpu.prefix / "lib", "SOURCE": path}, cwd=tmp_path)
+        text = lower(gpu, path, *[f"--{option}"] * bool(option))
+        printed = run(*mlir_runner(gpu, "void"), input=text, env=lavapipe).stdout
+        run(gpu.prefix / "bin/FileCheck", path, input=printed)

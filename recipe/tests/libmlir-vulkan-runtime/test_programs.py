@@ -11,6 +11,19 @@ from launcher import RUNTIME
 
 HERE = Path(__file__).parent
 LIBRARIES = RUNTIME, *RUNTIME.parent.glob("libmlir_runner_utils.so.*")
+DRIVER = """
+import launcher, numpy
+x = numpy.int32([21])
+assert (launcher.launch(launcher.double(), x, x, stream=launcher.call("mgpuStreamCreate")), x[0]) == (None, 42)
+"""
+ENGINE = """
+import ctypes, sys
+from mlir import ir
+from mlir.distribution import runtime_libs
+from mlir.execution_engine import ExecutionEngine
+engine = ExecutionEngine(ir.Module.parse(sys.stdin.read(), ir.Context()), shared_libs=runtime_libs(gpu="vulkan"))
+ctypes.CFUNCTYPE(None, ctypes.c_void_p)(engine.raw_lookup("main"))(ctypes.byref(ctypes.pointer(ctypes.c_int32())))
+"""
 
 
 def run(*command, text=None):
@@ -41,6 +54,15 @@ def test_an_executable(lowered, tmp_path):
     flags = f"-Wl,-rpath,{RUNTIME.parent},--allow-shlib-undefined"
     run(os.environ["CC"], tmp_path / "squares.o", *LIBRARIES, flags, "-o", tmp_path / "squares")
     check(tmp_path / "squares")
+
+
+def test_mlir_runner(lowered):
+    check("mlir-runner", "--entry-point-result=i32", *(f"--shared-libs={path}" for path in LIBRARIES), text=lowered)
+
+
+@pytest.mark.parametrize("program", [ENGINE + DRIVER, DRIVER + ENGINE], ids=["MLIR first", "driver first"])
+def test_an_engine(lowered, program):
+    check(sys.executable, "-B", "-c", program, text=lowered)
 
 
 def test_mlir_jit():

@@ -24,7 +24,6 @@ def engine():
     module = ir.Module.parse(Path("lowered.mlir").read_text(), ir.Context())
     compiled = ExecutionEngine(module, shared_libs=runtime_libs(gpu="vulkan"))
     main, status = ctypes.CFUNCTYPE(None, ctypes.c_void_p)(compiled.raw_lookup("main")), ctypes.c_int32()
-    print("launching", flush=True)
     main(ctypes.byref(ctypes.pointer(status)))
 
 

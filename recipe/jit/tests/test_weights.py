@@ -2,6 +2,8 @@
 
 import gc
 import io
+import subprocess
+import sys
 import weakref
 
 import numpy as np
@@ -124,3 +126,93 @@ def test_the_steps_are_printed_only_when_asked_for(monkeypatch):
     titles = [step.title for step in made]
     assert [step.title for step in program.steps] == titles
     assert all("func" in step.ir for step in program.steps)
+
+
+def language_model(words, batch):
+    """As PyTorch's importer writes them: looked up, and also transposed and broadcast for the last layer."""
+    size = "(%n)" if batch == "?" else "()"
+    return f"""!ids = tensor<{batch}x5xi64>  !x = tensor<{batch}x5x64xf32>  !y = tensor<{batch}x5x{words}xf32>
+    !table = tensor<{words}x64xf32>  !turned = tensor<64x{words}xf32>  !many = tensor<{batch}x64x{words}xf32>
+    func.func @f(%ids: !ids) -> !y {{
+      %table = arith.constant dense_resource<embeddings> : !table
+      %head = arith.constant dense_resource<head> : !table
+      %first = arith.constant 0 : index
+      %zero = arith.constant 0.0 : f32
+      %n = tensor.dim %ids, %first : !ids
+      %e0 = tensor.empty{size} : !x
+      %x = linalg.generic {{iterator_types = ["parallel", "parallel", "parallel"],
+          indexing_maps = [affine_map<(b, t, c) -> (b, t)>, affine_map<(b, t, c) -> (b, t, c)>]}}
+          ins(%ids : !ids) outs(%e0 : !x) {{
+        ^bb0(%id: i64, %old: f32):
+          %row = arith.index_cast %id : i64 to index
+          %column = linalg.index 2 : index
+          %value = tensor.extract %table[%row, %column] : !table
+          linalg.yield %value : f32
+      }} -> !x
+      %e1 = tensor.empty() : !turned
+      %turned = linalg.transpose ins(%head : !table) outs(%e1 : !turned) permutation = [1, 0]
+      %e2 = tensor.empty{size} : !many
+      %many = linalg.broadcast ins(%turned : !turned) outs(%e2 : !many) dimensions = [0]
+      %e3 = tensor.empty{size} : !y
+      %zeros = linalg.fill ins(%zero : f32) outs(%e3 : !y) -> !y
+      %y = linalg.batch_matmul ins(%x, %many : !x, !many) outs(%zeros : !y) -> !y
+      return %y : !y
+    }}"""
+
+
+@pytest.mark.parametrize("words", [4099, slow(4096)])
+@pytest.mark.parametrize("batch", ["?", slow("3"), slow("1")])
+def test_tied_embeddings_are_held_once(words, batch):
+    source, count = language_model(words, batch), int(batch.replace("?", "2"))
+    table, ids = sample("f32", words, 64), np.arange(count * 5).reshape(count, 5) * 1021 % words
+    ids[0, 0] = words - 1
+    program = jit.compile(source, weights={"embeddings": table, "head": table[:]})
+    same(program.f(ids), table[ids] @ table.T)
+    assert table.nbytes <= held(program) < 1.02 * table.nbytes
+    with pytest.raises(jit.ExecutionError, match=r"tensor\.extract"):
+        program.f(ids + 1)
+
+
+MEASURED = """
+import sys
+import numpy as np
+from mlir import jit
+
+def megabytes(kind):
+    return next(int(line.split()[1]) for line in open("/proc/self/status") if line.startswith(kind)) / 1024
+
+jit.compile("func.func @f() { return }")
+before, table = megabytes("VmRSS"), np.ones((int(sys.argv[2]), 64), np.float32)
+program = jit.compile(sys.argv[1], weights={"embeddings": table, "head": table})
+del table
+assert (program.f(np.zeros((1, 5), np.int64)) == 64).all()
+print(megabytes("VmHWM") - before, megabytes("VmRSS") - before)
+"""
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
+@pytest.mark.parametrize("words", [(1 << 19) + 3, slow(1 << 19)])
+def test_128_megabytes_are_resident_twice_and_then_once(words):
+    command = [sys.executable, "-c", MEASURED, language_model(words, "1"), str(words)]
+    peak, steady = map(float, subprocess.check_output(command).split())
+    assert 2 * 128 < peak < 2.6 * 128
+    assert 128 < steady < 1.6 * 128
+
+
+def test_layers_and_functions_share_a_packed_weight():
+    def layers(name, rows):
+        x = f"tensor<{rows}x64xf32>"
+        return f"""func.func @{name}(%x: {x}) -> {x} {{
+          %w = arith.constant dense_resource<w> : !w
+          %v = arith.constant dense_resource<v> : !w
+          %0 = linalg.matmul ins(%x, %w : {x}, !w) outs(%x : {x}) -> {x}
+          %1 = linalg.matmul ins(%0, %v : {x}, !w) outs(%x : {x}) -> {x}
+          %2 = linalg.matmul ins(%1, %w : {x}, !w) outs(%x : {x}) -> {x}
+          return %2 : {x} }}"""
+
+    w, v, x = sample("f32", 64, 64), sample("f32", 64, 64, seed=1), sample("f32", 4, 64)
+    program = jit.compile("!w = tensor<64x64xf32>" + layers("prompt", 4) + layers("step", 1), weights={"w": w, "v": v})
+    expected = ((x @ w + x) @ v + x) @ w + x
+    same(program.prompt(x), expected)
+    same(program.step(x[:1]), expected[:1])
+    assert held(program) == w.nbytes + v.nbytes

@@ -5,6 +5,7 @@ Each becomes a resource with a number and no data, which no fold can look into. 
 
 import math
 from collections.abc import Mapping
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -31,6 +32,7 @@ def take(module: ir.Module, given: Mapping[str, Any], origin: str, *, inline: bo
     arrays: list[Array] = []
     numbers: dict[tuple[int, int], int] = {}
     replacements: dict[tuple[ir.Attribute, bool], ir.Attribute] = {}
+    attribute = cache(resources.weight)  # the parser would make another each time, which CSE takes for another value
 
     def replacement(op: ir.Operation, value: ir.Attribute, movable: bool) -> ir.Attribute:
         type, name = describe(value.type), resources.name(value)
@@ -48,7 +50,7 @@ def take(module: ir.Module, given: Mapping[str, Any], origin: str, *, inline: bo
         number = numbers.setdefault((data.ctypes.data, data.size), len(arrays))
         if number == len(arrays):
             arrays.append(data)
-        return resources.weight(number, value.type)
+        return attribute(number, value.type)
 
     for op in walk(module.operation, *_CONSTANTS, *_GLOBALS):
         key = (_CONSTANTS | _GLOBALS).get(op.name)

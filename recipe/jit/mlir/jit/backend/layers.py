@@ -4,10 +4,11 @@ from collections.abc import Iterator
 
 from mlir import ir
 
-from ..core.editing import call, callee, children, definitions, insert, link, symbol, walk
+from ..core.editing import body, call, callee, children, definitions, insert, link, symbol, walk
 from ..core.signature import public_functions
 from ..core.steps import Lowering
 from ..errors import name_of, parts, place
+from . import graphs
 
 MARK = "jit.enter_layer"
 TIMES = "jit.times"
@@ -15,7 +16,8 @@ TIMES = "jit.times"
 
 _WORK = ("func.call", "linalg.", "memref.copy")
 _SEQUENTIAL = ("scf.for", "scf.while", "scf.if", "scf.index_switch", "scf.execute_region", "memref.alloca_scope")
-_SLOW = (*_WORK, *_SEQUENTIAL, "scf.parallel", "scf.forall", "llvm.call", "async.await")
+_PARALLEL = ("scf.parallel", "scf.forall", "async.execute", "async.func")
+_SLOW = (*_WORK, *_SEQUENTIAL, *_PARALLEL, "llvm.call", "async.await")
 _GENERATED = ("jit.contract", "jit.nest", "jit.shared", "jit.update", "jit.part")
 _REST = "(other)"
 
@@ -49,18 +51,32 @@ def _stretches(block: ir.Block, names: _Names, around: str) -> Iterator[tuple[ir
             running = None
         elif op.name.startswith(_SLOW) and (name := names.of(op) or running or around) != running:
             yield op, (running := name)
+        if op.name == "func.call" and not callee(op).startswith("jit."):
+            running = None  # it has marks of its own
+
+
+def _timed(lowering: Lowering) -> list[ir.Operation]:
+    """The source's functions, but for those that other threads may run. The timers belong to the calling thread."""
+    functions = {symbol(op): op for op in definitions(lowering.module, "func.func")}
+
+    def callees(op: ir.Operation) -> list[str]:
+        return [name for name in map(callee, walk(op, "func.call")) if name in functions]
+
+    starts = [name for op in lowering.find(*_PARALLEL) for name in callees(op)]
+    shared = set(graphs.search({name: callees(op) for name, op in functions.items()}, starts)[0])
+    return [op for name, op in functions.items() if name not in shared and not name.startswith("jit.")]
 
 
 def add_marks(lowering: Lowering) -> list[str]:
     """Gives the names of the layers, in order."""
     names, numbers, word = _Names(lowering), dict[str, int](), ir.IntegerType.get_signless(64)
     marks: list[tuple[ir.Operation, str | None]] = []
-    for function in public_functions(lowering.module):
-        if not symbol(function).startswith("jit."):
-            for block in function.regions[0]:
-                marks.append((children(block)[0], _REST))
-                marks += _stretches(block, names, _REST)
-            marks += [(op, None) for op in walk(function, "func.return")]
+    public = public_functions(lowering.module)
+    for function in _timed(lowering):
+        marks += [(children(body(function))[0], _REST)] * (function in public)
+        for block in function.regions[0]:
+            marks += _stretches(block, names, _REST)
+        marks += [(op, None) for op in walk(function, "func.return") if function in public]
     for op, name in marks:
         number = 0 if name is None else numbers.setdefault(name, len(numbers) + 1)
         call(op, MARK, [insert(op, "arith.constant", [], word, value=ir.IntegerAttr.get(word, number)).result])

@@ -21,6 +21,7 @@ def on_tensors(lowering: Lowering) -> None:
     empty_pads.generate(lowering.module)
     lowering.passes("Spell out padding", "convert-tensor-to-linalg, linalg-generalize-named-ops, canonicalize")
     lowering.rewrite("Compute slices in place", slices.place)
+    constants.write_in_place(lowering)
     if needed:
         tiling.build(lowering, needed)
 

@@ -10,8 +10,10 @@ from mlir import ir
 
 from ..core.editing import attributes_of, body, call, children, link, replace, walk
 from ..core.structured import Structure, plain, reductions, structure
+from . import views
 from .kernels import PREFIX, Kernel, declaration, panel_width
-from .packing import Writer
+from .packing import Size, Writer
+from .views import Constants
 
 _ELEMENTS = ("f32", "f64", "i32")
 
@@ -65,7 +67,36 @@ def _recognise(op: ir.Operation) -> _Contraction | None:
     return max(found, key=lambda contraction: output.index(contraction.column), default=None)
 
 
-def _restate(op: ir.Operation, found: _Contraction, kernels: dict[Kernel, str]) -> None:
+def _pack(writer: Writer, value: ir.Value, loops: list[int], order: list[int], column: int, width: int) -> ir.Value:
+    """`loops` run along the axes of `value`. Those of the result are in `order`, with the lane last."""
+    cut, lane = loops.index(column), -1
+    loops = [*loops[: cut + 1], lane, *loops[cut + 1 :]]
+    return writer.panels(value, cut, width, [loops.index(loop) for loop in (*order, lane)])
+
+
+def _pack_right(
+    writer: Writer, found: _Contraction, order: list[int], width: int, known: Constants
+) -> tuple[ir.Value, list[int]]:
+    """Also gives the batches that all have the same constant, which is then packed for only one."""
+    op, loops = writer.op, [loop for loop in found.nest.loops(found.right) if loop is not None]
+    value, sizes = op.operands[found.right], dict(zip(loops, found.nest.shapes[found.right], strict=True))
+    view = known.view(value)
+    axes = dict(zip(loops, view.axes, strict=True)) if view else {}
+    alike = [loop for loop, axis in axes.items() if axis is None and sizes[loop] != 1]
+    column = axes.get(found.column)
+    if view is None or column is None or not set(alike) <= set(found.batch):
+        return _pack(writer, value, loops, order, found.column, width), []
+    order = [loop for loop in order if loop not in alike]
+    loops = sorted(order, key=lambda loop: -1 if (axis := axes[loop]) is None else axis)
+    with views.after(view.root, op) as marker:
+        early = Writer(marker, writer.element)
+        shape = [1 if (axis := axes[loop]) is None else early.sizes(view.root)[axis] for loop in loops]
+        packed = _pack(early, early.reshape(view.root, shape), loops, order, found.column, width)
+    known.read_from(view.root, packed, [axes[loop] for loop in order], column, width)
+    return packed, alike
+
+
+def _restate(op: ir.Operation, found: _Contraction, kernels: dict[Kernel, str], known: Constants) -> None:
     nest, writer = found.nest, Writer(op, str(ir.ShapedType(op.operands[2].type).element_type))
     width = panel_width(writer.element, nest.size(found.column))
 
@@ -78,15 +109,14 @@ def _restate(op: ir.Operation, found: _Contraction, kernels: dict[Kernel, str]) 
     indices = [indices[axis] for axis in axes]
     reduced = list(dict.fromkeys(loop for index in indices for loop in index if loop in found.reduced))
 
-    lane, loops = nest.count, nest.loops(found.right)
-    cut = loops.index(found.column)
-    loops.insert(cut + 1, lane)
-    axes = [loops.index(loop) for loop in (*found.batch, found.column, *reduced, lane)]
-    right = writer.panels(op.operands[found.right], cut, width, axes)
+    right, alike = _pack_right(writer, found, [*found.batch, found.column, *reduced], width, known)
 
     # The loops get new numbers, so that equal layers share a kernel.
     order = [*found.batch, *found.rows, found.column, *reduced]
-    sizes = [writer.sizes(op.operands[operand])[axis] for loop in order for operand, axis in nest.axes(loop)[:1]]
+    sizes: list[Size] = []
+    for loop in order:
+        operand, axis = next(at for at in nest.axes(loop) if at[0] != found.right or loop not in alike)
+        sizes.append(nest.size(loop) or writer.sizes(op.operands[operand])[axis])
     panel = order.index(found.column)
     sizes[panel] = writer.compute(f"n ceildiv {width}", sizes[panel])
     kernel = Kernel(
@@ -97,13 +127,18 @@ def _restate(op: ir.Operation, found: _Contraction, kernels: dict[Kernel, str]) 
         left=str(left.type),
         indices=tuple(tuple((order.index(loop), factor) for loop, factor in index.items()) for index in indices),
         right=str(right.type),
+        alike=tuple(sorted(map(order.index, alike))),
     )
     name = kernels.setdefault(kernel, f"{PREFIX}{len(kernels)}")
     empty = writer.empty([*sizes[:panel], writer.compute(f"n * {width}", sizes[panel])])
     dynamic = [size for size in sizes if not isinstance(size, int)]
     product = call(op, name, [left, right, empty, *dynamic], empty.type).result
     output = [loop for loop in nest.loops(2) if loop is not None]
+    unpacked = op.operands[found.right]
+    known.forget(op)
     replace(op, [writer.finish(product, order[: panel + 1], op.operands[2], output)])
+    if alike:
+        known.drop_unused(unpacked)
 
 
 def _on_tensors(module: ir.Module, op: ir.Operation, name: str) -> ir.Operation:
@@ -135,10 +170,11 @@ def _on_tensors(module: ir.Module, op: ir.Operation, name: str) -> ir.Operation:
 
 def restate(module: ir.Module, kernels: dict[Kernel, str]) -> None:
     """Adds to `kernels` the functions that are now called."""
+    known = Constants(module)
     for number, op in enumerate(walk(module.operation, "linalg.generic")):
         if found := _recognise(op):
             if len(op.results):
-                _restate(op, found, kernels)
+                _restate(op, found, kernels, known)
             elif all(isinstance(value.type, ir.MemRefType) and not value.type.memory_space for value in op.operands):
-                _restate(_on_tensors(module, op, f"jit.update{number}"), found, kernels)
+                _restate(_on_tensors(module, op, f"jit.update{number}"), found, kernels, known)
     link(module, "".join(declaration(*pair) for pair in kernels.items()))

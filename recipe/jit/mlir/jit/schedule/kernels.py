@@ -32,6 +32,13 @@ class Kernel:
     indices: tuple[tuple[tuple[int, int], ...], ...]
     """For each axis of the left operand, the loops and their factors."""
     right: str
+    alike: tuple[int, ...] = ()
+    """The batches for which the right operand has no axis."""
+
+    @property
+    def outer(self) -> list[int]:
+        """The loops along the right operand's axes, up to its panel."""
+        return [loop for loop in range(self.batches) if loop not in self.alike] + [self.panel]
 
     @property
     def panel(self) -> int:
@@ -114,7 +121,7 @@ def definition(kernel: Kernel, name: str) -> str:
     groups = [[axis] for axis in range(kernel.panel)] + [[kernel.panel, kernel.panel + 1]]
     shape = ", ".join(str(kernel.sizes[loop] or f"%n{loop}") for loop in axes)
     view, view_type = _view(kernel)
-    right = [*range(kernel.batches), kernel.panel, *kernel.sums, lane]
+    right = [*kernel.outer, *kernel.sums, lane]
     kind, zero = ("i", "0") if element == "i32" else ("f", "0.0")
     return f"""
     func.func private @{name}{_parameters(kernel)} attributes {{passthrough = ["noinline"]}} {{

@@ -1,5 +1,6 @@
 """Rearrange the operands of a contraction for its kernel, and the kernel's result for the contraction's users."""
 
+import math
 from collections.abc import Sequence
 from typing import TypeAlias
 
@@ -78,6 +79,19 @@ class Writer:
             tensor.yield %zero : {self.element}
           }} : {value.type} to {self.type(lists["sizes"])}"""
         return self.write(text, lists, x=value)
+
+    def reshape(self, value: ir.Value, sizes: Sequence[Size]) -> ir.Value:
+        """Of static sizes, and at least one axis."""
+        old = ir.ShapedType(value.type).shape
+        if old == list(sizes):
+            return value
+        flat = self.type([math.prod(old)])
+        if len(old) > 1:
+            value = self.write(
+                f"tensor.collapse_shape %x {[[*range(len(old))]]} : {value.type} into {flat}", {}, x=value
+            )
+        text = f"tensor.expand_shape %x {[[*range(len(sizes))]]} output_shape $sizes : {flat} into {self.type(sizes)}"
+        return self.write(text, {"sizes": sizes}, x=value)
 
     def cut(self, value: ir.Value, axis: int, count: Size, width: int) -> ir.Value:
         """Makes two axes of one."""

@@ -34,11 +34,11 @@ def add(function: ir.Operation, kernel: Kernel) -> None:
             continue
         height = math.prod(ir.ShapedType(left.result.type).shape)
         loops = dict(zip(kernel.view, list(left.operands)[1:], strict=False))
-        loops |= dict(zip([*range(kernel.batches), kernel.panel], list(read.operands)[1:], strict=False))
+        loops |= dict(zip(kernel.outer, list(read.operands)[1:], strict=False))
         names = ", ".join(f"d{loop}" for loop in loops)
         # Each tile of rows fetches its share of the panel.
         share = f"({flat(row_loops)}) * {depth * width // rows} + ({flat(kernel.sums)}) * {-(-height * width // rows)}"
-        start = ", ".join([f"%d{loop}" for loop in range(kernel.batches)] + [f"%d{kernel.panel}"])
+        start = ", ".join(f"%d{loop}" for loop in kernel.outer)
         buffer = str(right.type).replace("tensor", "memref")
         text = f"""%buffer = bufferization.to_buffer %right read_only : {right.type} to {buffer}
           %zero = arith.constant 0 : index

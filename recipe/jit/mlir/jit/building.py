@@ -1,6 +1,7 @@
 """From a module and its weights to a program, and from what the cache keeps of a program to the program again."""
 
 import ctypes
+import gc
 import io
 from collections.abc import Mapping, Sequence
 from contextvars import ContextVar
@@ -30,6 +31,7 @@ for_cache = ContextVar("for_cache", default=False)
 
 _OURS = {"builtin", "func", "arith", "math", "tensor", "memref", "linalg", "tosa", "scf", "cf", "affine", "vector"}
 """The usual dialects, which save making a context to ask."""
+_LARGE = 1 << 20  # bytes of weights for which a compile takes far longer than a collection
 _trim = getattr(ctypes.CDLL(None), "malloc_trim", None)
 
 
@@ -52,8 +54,11 @@ def build(
     return program
 
 
-def release() -> None:
-    """glibc would keep the compiler's memory, which is now free, for the life of the process."""
+def release(program: Program) -> None:
+    """Gives back the compiler's memory. Cycles hold its context, and glibc would keep what is freed."""
+    if program._image.store.memory.size < _LARGE:
+        return
+    gc.collect()
     if _trim is not None:
         _trim(0)
 
@@ -77,7 +82,7 @@ def _attempt(plan: Plan, module: ir.Module | None, arrays: Sequence[Array]) -> P
         program = Program(image, loaded)
         prepares = PREPARE in ir.SymbolTable(lowering.module.operation)
     if prepares:
-        release()
+        release(program)
         try:
             Function(Signature(PREPARE, (), ()), loaded.entry(PREPARE), loaded)()
         except (ExecutionError, ValueError):

@@ -49,7 +49,7 @@ def cached(cache: Cache, parts: Sequence[object], build: Callable[[], tuple[Prog
 
 def _finish(build: Callable[[], tuple[Program, Any]]) -> tuple[Program, Any]:
     program, record = build()
-    building.release()
+    building.release(program)
     return program, json.loads(json.dumps(record))
 
 

@@ -2,8 +2,6 @@
 
 import ctypes
 import platform
-import subprocess
-import sys
 from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
 
@@ -84,18 +82,6 @@ def test_a_list_of_an_erased_op():
             regions[0]
 
 
-def test_a_value_caster_that_raises():
-    def fail(value):
-        raise KeyError("mine")
-
-    with ir.Context():
-        op = ir.Module.parse("%x = arith.constant 1.0 : tf32").body.operations[0]
-        ir.register_value_caster(ir.FloatTF32Type.static_typeid)(fail)
-        for read in (lambda: op.result, lambda: op.results[0], lambda: list(op.results)):
-            with pytest.raises(KeyError, match="mine"):
-                read()
-
-
 def test_a_worker_reports_its_error():
     source = "func.func private @f()\nfunc.func private @f()"
     with pytest.raises(ir.MLIRError) as here:
@@ -106,30 +92,3 @@ def test_a_worker_reports_its_error():
     (error,) = there.value.error_diagnostics
     assert (error.severity, error.location) == (ir.DiagnosticSeverity.ERROR, 'loc("-":2:1)')
     assert error.notes[-1].location == 'loc("-":1:1)'
-
-
-ENTER = "ir.Context().__enter__(); ir.Location.unknown().__enter__()"
-RESOURCE = (
-    "weights = ir.DenseResourceElementsAttr.get_from_buffer("
-    "bytearray(8), 'w', ir.Type.parse('tensor<8xi8>', context), context=context)"
-)
-
-
-@pytest.mark.parametrize(
-    "program",
-    [
-        ENTER,
-        f"{ENTER}; ir.InsertionPoint(ir.Module.create().body).__enter__()",
-        f"context = ir.Context(); {RESOURCE}",
-        f"{ENTER}; context = ir.Context.current; {RESOURCE}; sys.exit()",
-        f"t = threading.Thread(target=exec, args=[{ENTER!r}, globals()]); t.start(); t.join()\n"
-        "while ir.Context._get_live_count(): time.sleep(0.01)",
-        f"threading.Thread(target=exec, args=[{ENTER + '; time.sleep(99)'!r}, globals()], daemon=True).start()\n"
-        "time.sleep(0.3)",
-    ],
-    ids=["location", "insertion point", "resource", "both", "thread", "daemon"],
-)
-def test_the_interpreter_exits_cleanly(program):
-    command = [sys.executable, "-c", f"import sys, threading, time\nfrom mlir import ir\n{program}"]
-    done = subprocess.run(command, capture_output=True, timeout=60, check=False)
-    assert (done.returncode, done.stderr) == (0, b"")

@@ -113,6 +113,32 @@ def test_a_handle_follows_its_op_to_another_module(context, move):
     assert context._get_live_module_count() == 1
 
 
+def test_a_handle_to_an_erased_op_raises():
+    module = ir.Module.parse(SOURCE)
+    inner = entry(module.operation).operations[0]
+    function(module.operation).erase()
+    with pytest.raises(RuntimeError, match="invalidated"):
+        str(inner)
+
+
+@pytest.mark.parametrize("last", ["inner", "outer"])
+def test_a_module_in_another_is_destroyed_once(last):
+    modules = {"inner": ir.Module.parse(SOURCE), "outer": ir.Module.create()}
+    modules["outer"].body.append(modules["inner"].operation)
+    kept = modules.pop(last)
+    modules.clear()
+    assert "func.func @f" in str(kept)
+
+
+def test_a_module_keeps_the_context_of_each_of_its_ops():
+    before, module = ir.Context._get_live_count(), ir.Module.create()
+    module.body.append(ir.Operation.parse(SOURCE, context=ir.Context()))
+    gc.collect()
+    assert ir.Context._get_live_count() == before + 1
+    del module
+    assert ir.Context._get_live_count() == before
+
+
 def test_a_handle_keeps_a_detached_op(context):
     module = ir.Module.parse(SOURCE)
     inner = entry(module.operation).operations[0]

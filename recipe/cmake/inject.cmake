@@ -3,6 +3,7 @@
 
 set(FEEDSTOCK_DIR "${CMAKE_CURRENT_LIST_DIR}")
 include("${FEEDSTOCK_DIR}/targets.cmake")
+include("${FEEDSTOCK_DIR}/sources.cmake")
 include("${FEEDSTOCK_DIR}/optimise.cmake")
 include("${FEEDSTOCK_DIR}/precompile.cmake")
 include("${FEEDSTOCK_DIR}/layout.cmake")
@@ -10,6 +11,7 @@ include("${FEEDSTOCK_DIR}/helpers.cmake")
 include("${FEEDSTOCK_DIR}/ship.cmake")
 include("${FEEDSTOCK_DIR}/gpu.cmake")
 
+cmake_language(DEFER CALL feedstock_sources)
 cmake_language(DEFER CALL feedstock_optimise)
 cmake_language(DEFER CALL feedstock_precompile)
 cmake_language(DEFER CALL feedstock_layout)

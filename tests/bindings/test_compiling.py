@@ -160,3 +160,72 @@ def test_threads_share_a_module_and_an_engine():
 
     with ThreadPoolExecutor(4) as pool:
         assert list(pool.map(square, 4 * [False] + 12 * [True])) == 16 * [[0, 1, 4, 9]]
+
+
+def test_another_thread_empties_the_module_while_it_compiles():
+    module, interval = harness.lower(harness.SQUARE), sys.getswitchinterval()
+    starting = threading.Event()
+
+    def empty():
+        starting.wait()
+        for op in list(module.body.operations):
+            op.operation.erase()
+
+    editor = threading.Thread(target=empty)
+    editor.start()
+    # The editor now runs when the engine first gives up the GIL.
+    sys.setswitchinterval(1000)
+    try:
+        starting.set()
+        engine = ExecutionEngine(module)
+    finally:
+        sys.setswitchinterval(interval)
+    editor.join()
+    x, y = np.arange(4, dtype=np.float32), np.zeros(4, np.float32)
+    harness.call(engine, "square", x, y)
+    assert (len(module.body.operations), y.tolist()) == (0, [0, 1, 4, 9])
+
+
+def test_a_failed_compile_is_reported_to_every_thread_and_every_time(tmp_path):
+    engine = harness.jit(f"""func.func @f() -> i32 {C} {{
+      %x = llvm.call_intrinsic "llvm.amdgcn.workitem.id.x"() : () -> i32
+      return %x : i32
+    }}""")
+    uses = 2 * [lambda: engine.dump_to_object_file(tmp_path / "f.o"), lambda: engine.lookup("f")]
+    with ThreadPoolExecutor(4) as pool:
+        errors = [future.exception() for future in [pool.submit(use) for use in uses]]
+    assert all("compiling failed" in str(error) and "amdgcn" in str(error) for error in errors), errors
+
+
+@pytest.mark.skipif(hasattr(ExecutionEngine, "initialize"), reason="from MLIR 22 LLVM does this, and only on Arm")
+def test_code_and_data_lie_together():
+    """Arm code reaches no further than 4 GB. The system would map the large variable away from the small sections."""
+    names = "code", "constant", "variable"
+    stores = "".join(
+        f"""%{name} = llvm.mlir.addressof @{name} : !llvm.ptr
+        %at{n} = llvm.getelementptr %out[{n}] : (!llvm.ptr) -> !llvm.ptr, !llvm.ptr
+        llvm.store %{name}, %at{n} : !llvm.ptr, !llvm.ptr
+        """
+        for n, name in enumerate(names)
+    )
+    engine = harness.jit(f"""
+    llvm.mlir.global constant @constant(7 : i64) {{alignment = 131072}} : i64
+    llvm.mlir.global @variable() : !llvm.array<16777216 x i8> {{
+      %zero = llvm.mlir.zero : !llvm.array<16777216 x i8>
+      llvm.return %zero : !llvm.array<16777216 x i8>
+    }}
+    llvm.func @code(%out: !llvm.ptr) {{ {stores} llvm.return }}
+    llvm.func @_mlir_ciface_f(%out: !llvm.ptr) {{ llvm.call @code(%out) : (!llvm.ptr) -> ()  llvm.return }}""")
+    addresses = (ctypes.c_size_t * 3)()
+    engine.invoke("f", ctypes.pointer(ctypes.pointer(addresses)))
+    code, constant, variable = addresses
+    assert code < constant < variable < code + 2**20
+    assert (constant % 131072, ctypes.c_int64.from_address(constant).value) == (0, 7)
+
+    def permissions(address):
+        for line in Path("/proc/self/maps").read_text().splitlines():
+            begin, end = (int(bound, 16) for bound in line.split()[0].split("-"))
+            if begin <= address < end:
+                return line.split()[1]
+
+    assert list(map(permissions, addresses)) == ["r-xp", "r--p", "rw-p"]

@@ -1,4 +1,4 @@
-"""Engines with async tasks come and go."""
+"""Engines come and go, with async tasks, and while the process exits or forks."""
 
 import pytest
 
@@ -27,3 +27,28 @@ def test_async_engines(user, scenario):
 def test_a_callback_finishes_before_the_interpreter_exits(user):
     done = user.python(PROGRAMS / "engines.py", "in_a_callback_at_exit", timeout=120)
     assert (done.stdout, done.stderr) == ("finished\n", "")
+
+
+@pytest.mark.parametrize("step", ["create", "look_up", "dump", "destroy", "call_back", "compile_for_long"])
+def test_python_exits_while_a_daemon_thread_uses_an_engine(user, step):
+    done = user.python(PROGRAMS / "engine_exits.py", step, timeout=120)
+    assert (done.stdout, done.stderr) == ("working\n", "")
+
+
+def test_an_exit_handler_can_wait_for_a_thread_that_uses_an_engine(user):
+    done = user.python(PROGRAMS / "engine_exits.py", "joined_late", timeout=120)
+    assert (done.stdout, done.stderr) == ("working\njoined\n", "")
+
+
+@pytest.mark.slow
+def test_a_constructor_that_never_returns_does_not_hang_the_exit(user):
+    done = user.python(PROGRAMS / "engine_exits.py", "never_return", timeout=120)
+    assert (done.stdout, done.stderr) == ("working\n", "")
+
+
+@pytest.mark.parametrize(
+    "scenario",
+    ["after_tasks", "during_tasks", "with_a_parked_task", "with_a_task_that_stays_behind", "during_a_compile"],
+)
+def test_a_forked_child_uses_engines(user, scenario):
+    assert user.python(PROGRAMS / "engine_forks.py", scenario, timeout=120).stderr == ""

@@ -195,4 +195,5 @@ def alive_at_exit():
     ctypes.pythonapi.Py_IncRef(ctypes.py_object(use(leaked)))
 
 
-globals()[sys.argv[1]]()
+if __name__ == "__main__":
+    globals()[sys.argv[1]]()

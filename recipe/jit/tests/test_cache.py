@@ -172,11 +172,10 @@ DAMAGES = {
 
 @pytest.mark.parametrize("damage", DAMAGES)
 def test_a_damaged_entry_is_compiled_again(filled, tmp_path, damage):
-    (original,), program = filled.iterdir(), model(filled)
-    entry = tmp_path / original.name
-    entry.write_bytes(DAMAGES[damage](original.read_bytes()))
-    entry.chmod(0o600)
-    parts = ["compile", MODEL, None, {"w": W}, "cpu", 2, None]
+    program, parts = model(filled), ["model"]
+    cached(tmp_path, parts, lambda: (program, "first"))
+    (entry,) = tmp_path.iterdir()
+    entry.write_bytes(DAMAGES[damage](entry.read_bytes()))
     assert cached(tmp_path, parts, lambda: (program, "again"))[1] == "again"
     assert cached(tmp_path, parts, pytest.fail)[1] == "again"
 

@@ -1,5 +1,6 @@
 """Which layer of the model, or line of the source, an op serves: for the timers of a profile, and for perf."""
 
+import os
 from collections.abc import Iterator
 
 from mlir import ir
@@ -36,7 +37,9 @@ class _Names:
         for part in own:
             if part.is_a_name():
                 return name_of(part)
-        return f"{place(own[0], self.origin).rpartition(':')[0]} {self.ops[own[0].attr]}" if own else ""
+        if not own:
+            return ""
+        return f"{os.path.basename(place(own[0], self.origin).rpartition(':')[0])} {self.ops[own[0].attr]}"
 
 
 def _stretches(block: ir.Block, names: _Names, around: str) -> Iterator[tuple[ir.Operation, str]]:

@@ -30,7 +30,8 @@ def cached(cache: Cache, parts: Sequence[object], build: Callable[[], tuple[Prog
         _warn(path, error)
         return _finish(build)
     with folder:
-        with suppress(OSError, entries.DamagedError), folder.reading(key) as descriptor:
+        # If a C function that it calls is now missing, compiling says so.
+        with suppress(OSError, entries.DamagedError, RuntimeError), folder.reading(key) as descriptor:
             image, record = entries.read(descriptor, key)
             return building.revive(image), record
         token = building.for_cache.set(True)
@@ -39,6 +40,8 @@ def cached(cache: Cache, parts: Sequence[object], build: Callable[[], tuple[Prog
         finally:
             building.for_cache.reset(token)
         try:
+            if program._image.plan.context is not None:
+                raise OSError("it has ops of a dialect that only its own context knows")
             # A file that changed meanwhile may not be what was compiled.
             if keys.key(parts) == key:
                 folder.write(key, entries.pieces(program._image, record, key), limit)

@@ -39,12 +39,14 @@ def _must(name: str, *arguments: Any) -> None:
         raise RuntimeError(f"linking failed: {_llvm('GetErrorMessage', error, gives=ctypes.c_char_p).decode()}")
 
 
+def _needs_engine(op: ir.Operation) -> bool:
+    linkage = str(op.attributes["linkage"]) if "linkage" in op.attributes else ""
+    return op.name in _BY_THE_ENGINE or "thread_local_" in op.attributes or linkage.endswith(("_weak>", "<common>"))
+
+
 def is_possible(lowering: Lowering) -> bool:
-    """Constructors and thread-local globals need the engine, and a GPU's launcher is made of Python objects."""
-    ops = children(lowering.module.body)
-    return not lowering.callbacks and not any(
-        op.name in _BY_THE_ENGINE or "thread_local_" in op.attributes for op in ops
-    )
+    """Constructors and rare kinds of symbol need the engine, and a GPU's launcher is made of Python objects."""
+    return not lowering.callbacks and not any(map(_needs_engine, children(lowering.module.body)))
 
 
 def emit(lowering: Lowering) -> bytes:

@@ -130,7 +130,7 @@ def test_generated_checks_accept_their_source_and_no_other(developer, tmp_path):
 def test_a_c_program_becomes_a_package_with_overlinking_as_an_error(tmp_path):
     """Its recipe names only `mlir`, whose run_exports must cover all that the CMake targets link."""
     builder, channels = Path(sys.prefix, "bin/rattler-build"), ("-c", CHANNEL.as_uri(), "-c", "conda-forge")
-    options = "--recipe", PROGRAMS / "c_package", "--output-dir", tmp_path, "--no-config"
+    options = "--recipe", PROGRAMS / "c_package", "--output-dir", tmp_path
     run(builder, "build", *options, *channels, env={"MLIR_SPEC": f"mlir =={VERSION} {BUILD}"})
     (package,) = tmp_path.glob(f"{PLATFORM}/two-lines-*.conda")
     assert check_paths([package]).copies == {}

@@ -9,6 +9,8 @@ from feedstock.cache import CHANNEL, DEV, ROOT, WHEELHOUSE, Cache
 from feedstock.errors import reporting
 from feedstock.progress import Progress
 from feedstock.recipe import Recipe
+from feedstock.site import folder as site
+from feedstock.site.inputs import Inputs
 from feedstock.wheels import catalogue, request, wheelhouse
 from feedstock.wheels.make import Maker
 from feedstock.workbench import Workbench
@@ -20,6 +22,8 @@ def _main() -> int:
     recipe = Recipe(ROOT / "recipe", chosen.assertions, chosen.mlir)
     cache = Cache.locate(recipe.variant)
     progress = Progress(cache.log)
+    if chosen.site:
+        site.load(chosen.site)
     if chosen.lint or chosen.test:
         checks.lint(progress)
     if chosen.lint:
@@ -37,11 +41,14 @@ def _main() -> int:
     progress.say(f"Indexed {CHANNEL}")
     address = channel.address(CHANNEL, cache.channels)
     print(summary.describe(packages, outdated, address, recipe.specs))
+    wheels = []
     if request.wanted(chosen, config):
         wheels = Maker(recipe, config.platform, cache, progress).run(packages)
         outdated = wheelhouse.publish(wheels, WHEELHOUSE)
         progress.say(f"Filled {WHEELHOUSE}")
         print(wheelhouse.describe(wheels, outdated, WHEELHOUSE, catalogue.version(recipe)))
+    if chosen.site:
+        print(site.publish(chosen.site, CHANNEL, WHEELHOUSE, [*packages, *wheels], Inputs.read(ROOT, recipe.major)))
 
     if chosen.benchmark:
         return children.call([sys.executable, "-m", "benchmarks"], {"MLIR_TEST_MAJOR": recipe.major}, cwd=ROOT)

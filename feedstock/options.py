@@ -2,6 +2,7 @@
 
 import argparse
 import re
+import sys
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -48,6 +49,7 @@ def parse(arguments: Sequence[str]) -> argparse.Namespace:
         action="store_true",
         help="also repackage as wheels, in wheelhouse/; with no --python, for the Python that runs this as well",
     )
+    add("--site", type=Path, metavar="DIR", help="also add the packages and wheels to a static web site in this folder")
     add("--test", action="store_true", help="run the linters, build if needed, and run the test suite")
     add("--all", action="store_true", help="with --test: add the slow checks that download other projects")
     add("--lint", action="store_true", help="run only the linters and the tests that need no build")
@@ -72,4 +74,7 @@ def parse(arguments: Sequence[str]) -> argparse.Namespace:
         parser.error("--wheels needs a build, which --lint and --debug do not make")
     if options.assertions and (options.wheels or options.benchmark or options.lint):
         parser.error("--wheels, --benchmark and --lint are for the release build only; leave out --assertions")
+    if options.site and (testing or options.debug):
+        parser.error("--site publishes for good, so it does not go with --test, --lint or --debug. Run it after them")
+    options.wheels |= bool(options.site) and sys.platform == "linux" and not options.assertions
     return options

@@ -2,7 +2,7 @@
 # shellcheck disable=SC2034 # the scripts that source this read them
 # Sourced: what the releases of one entry in the recipe are called. MLIR_MAJOR chooses it; the first is the default.
 
-tags=$(sed -n -E 's/^    - ([0-9]+\.[0-9]+\.[0-9]+) ([0-9]+)\r?$/v\1-\2/p' "$(dirname "${BASH_SOURCE[0]}")/../../recipe/recipe.yaml")
+tags=$(python3 "$(dirname "${BASH_SOURCE[0]}")/../../feedstock/site/versions.py")
 mapfile -t majors < <(sed -E 's/^v([0-9]+).*/\1/' <<<"$tags")
 major=${MLIR_MAJOR:-${majors[0]}}
 if ! tag=$(grep -x "v$major\..*" <<<"$tags"); then

@@ -11,9 +11,10 @@ on:
 permissions:
   contents: read
 
+# Runners are named by version. ubuntu-latest keeps /tmp in memory, where the packages' tests do not fit.
 jobs:
   choose:
-    runs-on: ubuntu-latest
+    runs-on: ubuntu-24.04
     outputs:
       majors: ${{ steps.recipe.outputs.majors }}
     steps:
@@ -32,21 +33,26 @@ jobs:
     env:
       MLIR_MAJOR: ${{ matrix.major }}
       PYTHONS: ${{ inputs.python || '3.12' }}
-    runs-on: ubuntu-latest
-    timeout-minutes: 300
+    runs-on: ubuntu-24.04
+    timeout-minutes: 360
     steps:
+      # A runner is promised 14 GB. One build needs 13, and this job makes two.
+      - name: Remove the SDKs that fill the runner's disk
+        if: runner.environment == 'github-hosted'
+        run: sudo rm -rf /usr/local/lib/android /usr/local/.ghcup /usr/share/dotnet /usr/share/swift /opt/hostedtoolcache/CodeQL
       - uses: actions/checkout@v6
         with:
           persist-credentials: false
-      - uses: actions/cache/restore@v5
+      - id: cache
+        uses: actions/cache/restore@v5
         with:
           path: |
             ~/.cache/mlir-feedstock/compile
             ~/.cache/mlir-feedstock/variants/*/compile
-          key: compile-${{ matrix.major }}-${{ hashFiles('recipe/**') }}-${{ github.run_id }}
+          key: compile-linux-64-${{ matrix.major }}-${{ hashFiles('recipe/**') }}-${{ github.run_id }}-${{ github.run_attempt }}
           restore-keys: |
-            compile-${{ matrix.major }}-${{ hashFiles('recipe/**') }}-
-            compile-${{ matrix.major }}-
+            compile-linux-64-${{ matrix.major }}-${{ hashFiles('recipe/**') }}-
+            compile-linux-64-${{ matrix.major }}-
       - run: ./build-locally.py --mlir "$MLIR_MAJOR" --test --wheels --python "$PYTHONS"
       - run: ./build-locally.py --mlir "$MLIR_MAJOR" --test --assertions --python "$PYTHONS"
       # Also after a failure, so that the next run starts where this one stopped.
@@ -56,10 +62,12 @@ jobs:
           path: |
             ~/.cache/mlir-feedstock/compile
             ~/.cache/mlir-feedstock/variants/*/compile
-          key: compile-${{ matrix.major }}-${{ hashFiles('recipe/**') }}-${{ github.run_id }}
+          key: ${{ steps.cache.outputs.cache-primary-key }}
       - run: .github/scripts/pack.sh build_artifacts dist wheelhouse
       - uses: actions/upload-artifact@v7
         with:
-          name: channel-${{ matrix.major }}
+          name: built-linux-64-${{ matrix.major }}
           path: dist
           if-no-files-found: error
+          overwrite: true
+          retention-days: 7

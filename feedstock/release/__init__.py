@@ -1,0 +1,1 @@
+"""What the workflows run to publish on GitHub. Only hosting.py needs more than the standard library."""

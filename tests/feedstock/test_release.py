@@ -7,9 +7,11 @@ import re
 
 import pytest
 
+from feedstock import channel
 from feedstock.errors import Failure
 from feedstock.release.publishing import MAIN
 from feedstock.site import versions
+from feedstock.site.catalogue import describe, newest
 from standins import packages
 from standins.repository import git
 from support import DEFAULT, ROOT, run
@@ -220,3 +222,15 @@ def test_the_scripts_read_the_real_recipes_versions():
 @pytest.mark.parametrize(("ref", "majors"), [(MAIN, [21, 22]), ("refs/tags/v22.1.8-100", [22])])
 def test_the_workflows_build_every_version_or_a_tags(ref, majors):
     assert json.loads(run(ROOT / ".github/scripts/majors.sh", env={"GITHUB_REF": ref}).stdout[7:]) == majors
+
+
+def test_two_builds_of_one_package_are_both_current(repository):
+    names = [f"link1-1.2.3-{build}_7" for build in ("split", "llvmdev_split", "llvmdev_assertions")]
+    repository.build("first", assertions=True)
+    for name in names:
+        packages.conda(repository.channel, f"linux-64/{name}", "first")
+    channel.index(repository.channel, "linux-64")
+    released = repository.publish().released("rolling")
+    assert [name in released["mlir-channel.tar"] for name in names] == [True, True, False]
+    current = newest(describe(repository.channel, (), str).values())
+    assert {f"{name}.conda" for name in names} < {file.name for file in current}

@@ -29,10 +29,15 @@ def test_a_callback_finishes_before_the_interpreter_exits(user):
     assert (done.stdout, done.stderr) == ("finished\n", "")
 
 
-@pytest.mark.parametrize("step", ["create", "look_up", "dump", "destroy", "call_back", "compile_for_long"])
+@pytest.mark.parametrize("step", ["create", "look_up", "dump", "destroy", "call_back"])
 def test_python_exits_while_a_daemon_thread_uses_an_engine(user, step):
     done = user.python(PROGRAMS / "engine_exits.py", step, timeout=120)
     assert (done.stdout, done.stderr) == ("working\n", "")
+
+
+def test_the_exit_waits_for_a_compile(user):
+    done = user.python(PROGRAMS / "engine_exits.py", "compile_for_long", timeout=120)
+    assert (sorted(done.stdout.split()), done.stderr) == (["compiled", "working"], "")
 
 
 def test_an_exit_handler_can_wait_for_a_thread_that_uses_an_engine(user):

@@ -24,11 +24,12 @@ if sys.argv[1] == "joined_late":
 from harness import SQUARE, ExecutionEngine, lower  # noqa: E402
 
 SMALL = lower(SQUARE)
-CALLING_BACK = lower("""
+CALLBACKS = """
 llvm.func @_mlir_ciface_callback()
 llvm.func @_mlir_ciface_f() { llvm.call @_mlir_ciface_callback() : () -> ()  llvm.return }
 llvm.mlir.global_ctors ctors = [@_mlir_ciface_f], priorities = [0 : i32], data = [#llvm.zero]
-llvm.mlir.global_dtors dtors = [@_mlir_ciface_f], priorities = [0 : i32], data = [#llvm.zero]""")
+llvm.mlir.global_dtors dtors = [@_mlir_ciface_f], priorities = [0 : i32], data = [#llvm.zero]"""
+CALLING_BACK = lower(CALLBACKS)
 
 
 def create():
@@ -75,8 +76,13 @@ def never_return():
 
 
 def compile_for_long():
-    """It outlasts Python's shutdown, and would meet LLVM's static destructors."""
-    engine = ExecutionEngine(lower("".join(SQUARE.replace("@square", f"@f{n}") for n in range(10))))
+    """It would outlast Python's shutdown, and meet LLVM's static destructors. The constructor marks its end."""
+    engine = ExecutionEngine(lower(CALLBACKS + "".join(SQUARE.replace("@square", f"@f{n}") for n in range(10))))
+    engine.register_runtime("callback", ctypes.CFUNCTYPE(None)(lambda: print("compiled")))
+    # Its destructor would print too.
+    ctypes.pythonapi.Py_IncRef(ctypes.py_object(engine))
+    # The main thread now runs only once this one is in the lookup.
+    sys.setswitchinterval(1000)
     yield
     engine.lookup("f0")
 

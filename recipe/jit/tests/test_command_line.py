@@ -106,7 +106,7 @@ def test_a_memref_is_shown_after_the_call(run):
     "line, message",
     [
         ("absent.mlir", "absent.mlir"),
-        ("x.npy", "x.npy: neither MLIR bytecode nor UTF-8"),
+        ("x.npy", "x.npy: this is a NumPy array"),
         ("others.mlir", "--function with one of: dense, fill, echo"),
         ("scale.mlir x.npy", "takes 2 inputs, got 1"),
         ("scale.mlir absent.npy 1", "absent.npy"),

@@ -1,6 +1,7 @@
 """Compile MLIR for this machine, and call it with NumPy arrays.
 
 y = jit.compile(source).predict(x, w)
+y = jit.load("model.onnx")(x)
 """
 
 import io
@@ -10,7 +11,7 @@ from typing import Any, Literal
 
 from mlir import ir
 
-from . import building
+from . import building, options
 from .cache import Cache, cached
 from .calling import host
 from .calling.function import Function
@@ -19,12 +20,22 @@ from .calling.program import Program
 from .core import gate
 from .core.steps import Step
 from .errors import CompileError, ExecutionError
-from .importers import limits, names
+from .importers import child, foreign, limits, names
 from .importers.source import Source, read
+from .models import Model, load
 
-__all__ = ["CompileError", "ExecutionError", "Function", "Layer", "Profile", "Program", "Step", "compile"]
-
-_MOST_THREADS = 1024
+__all__ = [
+    "CompileError",
+    "ExecutionError",
+    "Function",
+    "Layer",
+    "Model",
+    "Profile",
+    "Program",
+    "Step",
+    "compile",
+    "load",
+]
 
 
 def compile(
@@ -38,24 +49,18 @@ def compile(
 ) -> Program:
     """Compiles MLIR text, bytecode, a file or a module, which is left unchanged.
 
+    The module may be another MLIR's. The torch and stablehlo dialects go through torch-mlir.
+
     `threads` is how many threads one call may use. `pipeline` replaces the built-in lowering: a pass pipeline that
     ends in the LLVM dialect. With a GPU as the `target`, linalg ops and the gpu dialect's kernels run there.
 
     `weights` has a NumPy array for each `dense_resource<NAME>` that has no data in the source. The program does not
     refer to them afterwards. `cache` keeps the program on disk for other processes: True, or a folder.
     """
-    if isinstance(threads, bool) or not isinstance(threads, int) or not 1 <= threads <= _MOST_THREADS:
-        raise ValueError(f"threads must be an integer from 1 to {_MOST_THREADS}, not {threads!r}")
-    if not isinstance(pipeline, str | None):
-        raise TypeError(f"pipeline must be the text of a pass pipeline, not {type(pipeline).__name__}")
-    if pipeline is not None and threads != 1:
-        raise ValueError("threads applies to the built-in lowering, so it cannot be given with a pipeline")
-    if target not in ("cpu", "cuda", "vulkan"):
-        raise ValueError(f"target must be 'cpu', 'cuda' or 'vulkan', not {target!r}")
-    if target != "cpu" and (pipeline is not None or threads != 1):
-        raise ValueError(f"threads and pipeline apply to the CPU, so they cannot be given with target={target!r}")
+    options.check(target, threads, pipeline)
     if not isinstance(weights, Mapping | None):
         raise TypeError(f"weights must be a mapping from names to NumPy arrays, not {type(weights).__name__}")
+    source = foreign.text_of(source) or source
 
     def build() -> tuple[Program, None]:
         with gate.visit():
@@ -64,7 +69,8 @@ def compile(
 
     # Messages name the file.
     name = os.fspath(source) if isinstance(source, os.PathLike) else None
-    return cached(cache, ["compile", source, name, weights or {}, target, threads, pipeline], build)[0]
+    importer = child.versions("text") if cache else None
+    return cached(cache, ["compile", source, name, importer, weights or {}, target, threads, pipeline], build)[0]
 
 
 def _read(source: Source) -> tuple[ir.Module, str]:

@@ -1,21 +1,21 @@
-"""python -m mlir.jit FILE: run a function on .npy files or on random inputs."""
+"""python -m mlir.jit FILE: run a model or a function on .npy files or on random inputs."""
 
 import argparse
 import contextlib
-import statistics
+import re
 import sys
 import time
-import timeit
-import zipfile
-from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from . import CompileError, ExecutionError, Function, Program, compile
-from .calling import dlpack
-from .core.signature import Kind, Type
+from . import CompileError, ExecutionError, Function, Model, Program, compile, load
+from .models import files
+from .shell import comparing, values
+
+_TAKE_A_NAME = "-f", "--function", "-o", "--output"
 
 
 def natural(text: str) -> int:
@@ -24,35 +24,34 @@ def natural(text: str) -> int:
     return int(text)
 
 
-def number(text: str) -> bool | int | float | complex:
-    if text.lower() in ("true", "false"):
-        return text.lower() == "true"
-    readers: list[Callable[[str], int | float | complex]] = [int, lambda text: int(text, 0), float, complex]
-    for read in readers:
-        with contextlib.suppress(ValueError):
-            return read(text)
-    raise ValueError("it is neither a number nor a file")
-
-
 def shield(words: list[str]) -> list[str]:
     """argparse takes `-1e-3` and `-inf` for options, unless they start with a space."""
     shielded = list(words)
     for position, (before, word) in enumerate(zip(["", *words], words, strict=False)):
-        if word.startswith("-") and before not in ("-f", "--function", "-o", "--output"):
+        if word.startswith("-") and before not in _TAKE_A_NAME:
             with contextlib.suppress(ValueError):
-                number(word)
+                values.number(word)
                 shielded[position] = f" {word}"
     return shielded
 
 
 def parser() -> argparse.ArgumentParser:
-    result = argparse.ArgumentParser(prog="python -m mlir.jit", description="Compile an MLIR file and run a function.")
+    result = argparse.ArgumentParser(
+        prog="python -m mlir.jit", description="Compile a model or an MLIR file, and run it."
+    )
     add = result.add_argument
-    add("file", type=Path, help="MLIR text or bytecode")
-    add("inputs", nargs="*", help="for each argument: a .npy file, a SciPy .npz file or a number (default: random)")
+    add("file", type=Path, help="an ONNX or TFLite model, or MLIR text or bytecode")
+    add(
+        "inputs",
+        nargs="*",
+        help="for each: a .npy file, a SciPy .npz file or a number; for a model also NAME=FILE (default: random)",
+    )
     add("-f", "--function", help="needed if there are several public functions")
     add("-o", "--output", type=Path, metavar="FOLDER", help="save the results there as .npy files instead of printing")
     add("--time", action="store_true", help="also time the compile and the call")
+    add("--compare", action="store_true", help="print the largest error and the times beside ONNX Runtime or LiteRT")
+    add("--profile", action="store_true", help="list where the time goes, by layer")
+    add("--cache", action="store_true", help="keep the compiled program on disk for the next run")
     add("--target", choices=["cpu", "cuda", "vulkan"], default="cpu", help="where to compute (default: cpu)")
     add("--threads", type=int, default=1, help="how many threads a call may use (default: 1)")
     add("--pipeline", help="a pass pipeline to use in place of the built-in lowering")
@@ -70,105 +69,68 @@ def choose(program: Program, name: str | None) -> Function:
     return program[name]
 
 
-def load(text: str, type: Type) -> Any:
-    try:
-        if type.kind is Kind.CSR:
-            import scipy.sparse
-
-            if not zipfile.is_zipfile(Path(text).resolve(strict=True)):
-                raise ValueError("it is not a .npz file")
-            return scipy.sparse.load_npz(text).tocsr()
-        if text.endswith(".npy") or Path(text).exists():
-            with open(text, "rb") as stream:
-                array = np.lib.format.read_array(stream)
-            # The format has no bfloat16, which is saved as two opaque bytes.
-            if (array.dtype.str[1:], type.element) == ("V2", "bf16"):
-                array = array.view(dlpack.dtype("bfloat16"))
-            return laid_out(array, type)
-        return number(text)
-    except (ValueError, EOFError, KeyError, zipfile.BadZipFile) as error:
-        raise ValueError(f"{text.strip()} cannot be read as {type.text}: {error}") from None
-
-
-def invent(type: Type, size: int, random: np.random.Generator) -> Any:
-    """Integers are 0 or 1, as they may be indices."""
-    shape = [size if extent is None else extent for extent in type.shape]
-    values: Any = random.integers(2, size=shape) if type.integer else random.standard_normal(shape)
-    if type.dtype.startswith("complex"):
-        values = values + 1j * random.standard_normal(shape)
-    array = np.asarray(values).astype(dlpack.dtype(type.dtype))
-    if type.kind is Kind.CSR:
-        import scipy.sparse
-
-        return scipy.sparse.csr_array(array * (random.random(shape) < 0.2))
-    return laid_out(array, type)
-
-
-def laid_out(array: Any, type: Type) -> Any:
-    """The same values, with the strides that the type demands."""
-    if type.strides is None or array.ndim != len(type.strides) or not array.size:
-        return array.copy(order="C")
-    # A `?` gets a stride beyond all the others.
-    strides = list(type.strides)
-    for axis in reversed(range(array.ndim)):
-        if strides[axis] is None:
-            strides[axis] = 1 + sum(
-                abs(step or 0) * (size - 1) for step, size in zip(strides, array.shape, strict=True)
-            )
-    reaches = [(step or 0) * (size - 1) for step, size in zip(strides, array.shape, strict=True)]
-    room = np.zeros(1 + sum(map(abs, reaches)), array.dtype)[-sum(min(0, reach) for reach in reaches) :]
-    view = np.lib.stride_tricks.as_strided(room, array.shape, [(step or 0) * array.itemsize for step in strides])
-    view[...] = array
-    return view
-
-
-def save(folder: Path, name: str, value: Any) -> None:
-    folder.mkdir(parents=True, exist_ok=True)
-    if hasattr(value, "indptr"):
-        import scipy.sparse
-
-        scipy.sparse.save_npz(folder / f"{name}.npz", value)
-    else:
-        np.save(folder / f"{name}.npy", value)
-
-
 def require_folder(path: Path) -> None:
     for part in (path, *path.parents):
         if part.exists() and not part.is_dir():
             raise NotADirectoryError(f"--output needs a folder, but {part} is a file")
 
 
+def in_order(model: Model, words: list[str]) -> list[str]:
+    named = dict(word.split("=", 1) for word in words if "=" in word and not Path(word).exists())
+    positional = [word for word in words if "=" not in word or Path(word).exists()]
+    return list(map(model._bind(positional, named, {}).__getitem__, model.inputs)) if words else []
+
+
+def build(options: argparse.Namespace) -> tuple[Function, Model | None]:
+    shared = {"target": options.target, "threads": options.threads, "cache": options.cache}
+    is_model = options.file.is_file() and files.kind_of(options.file) in ("onnx", "tflite")
+    if not is_model and options.file.suffix.lower() not in (".onnx", ".tflite"):
+        if options.compare:
+            raise ValueError("--compare needs an ONNX or TFLite model, which has a runtime of its own")
+        return choose(compile(options.file, pipeline=options.pipeline, **shared), options.function), None
+    if options.pipeline is not None or options.function is not None:
+        raise ValueError("--pipeline and --function are for MLIR, not for a model")
+    model = load(options.file, **shared)
+    return model._function, model
+
+
 def run(options: argparse.Namespace) -> None:
     if options.output:
         require_folder(options.output)
     start = time.perf_counter()
-    program = compile(options.file, target=options.target, threads=options.threads, pipeline=options.pipeline)
-    compiled = time.perf_counter() - start
-    function = choose(program, options.function)
-    signature = function.signature
+    function, model = build(options)
+    compiled, signature = time.perf_counter() - start, function.signature
     if signature.unsupported:
         function()  # raises, and says why
-    if options.inputs and len(options.inputs) != len(signature.arguments):
-        raise TypeError(f"{signature} takes {len(signature.arguments)} inputs, got {len(options.inputs)}")
+    words = in_order(model, options.inputs) if model else options.inputs
+    if words and len(words) != len(signature.arguments):
+        raise TypeError(f"{signature} takes {len(signature.arguments)} inputs, got {len(words)}")
     random = np.random.default_rng(options.seed)
-    inputs = [load(*pair) for pair in zip(options.inputs, signature.arguments, strict=False)]
-    inputs = inputs or [invent(type, options.size, random) for type in signature.arguments]
+    inputs = [values.load(*pair) for pair in zip(words, signature.arguments, strict=False)]
+    inputs = inputs or [values.invent(type, options.size, random, bool(model)) for type in signature.arguments]
 
-    returned = function(*inputs)
+    call = partial(model or function, *inputs)
+    returned = call()
     results = [returned] if len(signature.results) == 1 else returned or []
-    outputs = {f"result{n}": value for n, value in enumerate(results)}
+    names = model.outputs if model else [f"result{n}" for n in range(len(results))]
+    outputs: dict[str, Any] = dict(zip(names, results, strict=True))
     outputs |= {f"argument{n}": inputs[n] for n, type in enumerate(signature.arguments) if type.written}
-    for name, value in outputs.items():
+    stems = [re.sub(r"[^\w.-]", "_", name) for name in outputs]
+    for number, (name, value) in enumerate(outputs.items()):
         if options.output:
-            save(options.output, name, value)
-        else:
+            values.save(options.output, stems[number] + f"_{number}" * (stems.count(stems[number]) > 1), value)
+        elif not options.compare and not options.profile:
             print(f"{name}:", value, sep="\n" if np.ndim(value) else " ")
 
-    if options.time:
-        timer = timeit.Timer(lambda: function(*inputs))
-        calls = max(1, int(0.05 / timer.timeit(1)))
-        median = statistics.median(timer.repeat(9, calls)) / calls
-        print(f"compile: {compiled:.2f} s\ncall: {median * 1e3:.4g} ms (median of 9 rounds of {calls})")
+    if options.time or options.compare:
+        print(f"compile: {compiled:.2f} s")
+    if model and options.compare:
+        comparing.report(options.file, model, inputs, outputs, options.threads)
+    elif options.time:
+        (median,), calls = comparing.medians([call])
+        print(f"call: {median * 1e3:.4g} ms (median of {comparing.ROUNDS} rounds of {calls})")
+    if options.profile:
+        print((model or function).profile(*inputs))
 
 
 def main() -> int:

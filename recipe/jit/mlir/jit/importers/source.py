@@ -10,9 +10,10 @@ from mlir import ir
 
 from ..core.editing import attributes_of, children, walk
 from ..errors import CompileError, explain
+from . import foreign
 from .spelling import respell
 
-Source: TypeAlias = "str | bytes | os.PathLike[str] | ir.Module"
+Source: TypeAlias = "str | bytes | os.PathLike[str] | ir.Module | foreign.Module"
 
 _MAGIC = b"ML\xefR"
 
@@ -25,16 +26,19 @@ def read(source: Source) -> tuple[ir.Module, str]:
             source.operation.verify()
             return copy(source), origin
         if isinstance(source, os.PathLike):
-            return _parse(Path(source).read_bytes(), origin), origin
+            return _translated(Path(source).read_bytes(), origin), origin
         if isinstance(source, str):
+            if re.fullmatch(r"(?i)[^\n{]*\.(onnx|tflite)", source):
+                raise CompileError(f"a str is taken as MLIR text; for a model's file, call jit.load({source!r})")
             if re.fullmatch(r"[^\n{]*\.mlir(bc)?", source):
                 raise CompileError(f"a str is taken as MLIR text; to read a file, pass Path({source!r})")
-            return _parse(source.encode(errors="surrogatepass"), origin), origin
+            return _translated(source.encode(errors="surrogatepass"), origin), origin
         if isinstance(source, bytes | bytearray | memoryview):
-            return _parse(bytes(source), origin), origin
+            return _translated(bytes(source), origin), origin
     except ir.MLIRError as error:
         raise CompileError(explain(error, origin)) from None
-    raise TypeError(f"source must be text, bytecode, a Path or an ir.Module, not {type(source).__name__}")
+    advice = "; for a PyTorch module, call jit.load(module, example_inputs)" * hasattr(source, "state_dict")
+    raise TypeError(f"source must be text, bytecode, a Path or an ir.Module, not {type(source).__name__}{advice}")
 
 
 def copy(module: ir.Module) -> ir.Module:
@@ -52,6 +56,10 @@ def copy(module: ir.Module) -> ir.Module:
     return result
 
 
+def _translated(data: bytes, origin: str) -> ir.Module:
+    return parse(foreign.translated(data, origin), origin)
+
+
 def new_context() -> ir.Context:
     context = ir.Context()
     # A pool of threads for each program would outlive the compile, and hang a forked child.
@@ -61,7 +69,7 @@ def new_context() -> ir.Context:
     return context
 
 
-def _parse(data: bytes, origin: str) -> ir.Module:
+def parse(data: bytes, origin: str) -> ir.Module:
     context = new_context()
     if data.startswith(_MAGIC):
         _refuse_newer(data, context, origin)

@@ -1,0 +1,1 @@
+"""What `python -m mlir.jit` needs beside its options."""

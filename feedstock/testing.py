@@ -63,6 +63,9 @@ def with_build(chosen: argparse.Namespace, bench: Workbench, source: Path, store
         Suite("mlir.jit", ("recipe/jit",), packaged, options=slow),
     ]
     thorough = chosen.all and bench.platform.startswith("linux-") and not recipe.assertions
+    if thorough:
+        importers = partial(bench.with_importers, store.scratch / "importers")
+        planned.append(Suite("mlir.jit with the importers", ("tests/models",), importers))
     planned += _on_wheels(packaged(), store, catalogue.version(recipe)) if thorough else []
     if status := suites.run(planned, chosen.pytest, store.scratch):
         return status

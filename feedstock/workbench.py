@@ -14,6 +14,7 @@ from feedstock.recipe import Recipe
 _EDITABLE = {"mlir-jit": ROOT / "recipe/jit", "mlir-linkcheck": ROOT / "recipe/linkcheck"}
 _FOR_TESTS = (*tools.FOR_SOURCES, "llvm-openmp", "ml_dtypes", "pip", "scipy")
 _FOR_GPUS = ("mesa-lavapipe", "vulkan-validation-layers", "cuda-version 12.2.*", "cuda-nvcc-tools", "cuda-nvvm-tools")
+_FOR_MODELS = ("mlir-jit[onnx,tflite,torch]", "ai-edge-litert", "jax", "onnxruntime", "tensorflow-cpu", "transformers")
 _FOR_EDITING = ("editables", "hatchling >=1.27", "setuptools >=77")
 
 
@@ -49,6 +50,13 @@ class Workbench:
         """A new environment, with the packages as a user gets them."""
         shutil.rmtree(prefix, ignore_errors=True)
         self._install(prefix)
+        return prefix
+
+    def with_importers(self, prefix: Path) -> Path:
+        """The same with mlir-jit's extras, and the frameworks that its answers are compared with."""
+        shutil.rmtree(prefix, ignore_errors=True)
+        self._install(prefix, "pytorch-cpu")
+        _run([prefix / "bin/python", "-m", "pip", "install", *_FOR_MODELS], "install the importers")
         return prefix
 
     def editable(self, prefix: Path) -> None:

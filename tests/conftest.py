@@ -8,7 +8,7 @@ from feedstock import variables
 from support import CHANNEL, PLATFORM, Environment
 
 # Those run on a Python that has the bindings.
-collect_ignore = ["bindings"]
+collect_ignore = ["bindings", "models"]
 
 
 def pytest_addoption(parser):

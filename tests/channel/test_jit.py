@@ -5,10 +5,11 @@ import pytest
 from support import ROOT, VERSION
 
 EXAMPLES = sorted((ROOT / "examples").glob("*.py"))
-TORCH_EXAMPLE = ROOT / "examples/pytorch_model.py"
+# tests/models runs those that need PyTorch.
+PLAIN = [path for path in EXAMPLES if "import torch" not in path.read_text()]
 
 
-@pytest.mark.parametrize("example", [path for path in EXAMPLES if path != TORCH_EXAMPLE], ids=lambda path: path.stem)
+@pytest.mark.parametrize("example", PLAIN, ids=lambda path: path.stem)
 def test_example(user, example):
     """Each compares its own result with NumPy's."""
     output = user.python(example).stdout
@@ -23,7 +24,7 @@ def test_the_example_on_a_page(user, page):
 
 def test_mypy_accepts_the_examples_and_finds_a_wrong_type(user, tmp_path):
     (tmp_path / "wrong.py").write_text("from mlir import ir\n\nir.IntegerType.get_signless('32')\n")
-    (tmp_path / "mypy.ini").write_text("[mypy]\n[mypy-scipy.*,torch.*,torch_mlir.*]\nignore_missing_imports = true\n")
+    (tmp_path / "mypy.ini").write_text("[mypy]\n[mypy-scipy.*,torch.*,transformers.*]\nignore_missing_imports = true\n")
     done = user.python("-m", "mypy", *EXAMPLES, "wrong.py", cwd=tmp_path, check=False)
     (error,) = (line for line in done.stdout.splitlines() if ": error: " in line)
     assert error.startswith("wrong.py:3:")

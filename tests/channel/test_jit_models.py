@@ -1,4 +1,4 @@
-"""mlir.jit with PyTorch: pretrained models, its tensors, and the example."""
+"""mlir.jit with an importer beside it. tests/models has the rest, and runs with --all."""
 
 import pytest
 
@@ -6,27 +6,23 @@ from benchmarks import models
 from feedstock.cache import Cache
 from support import PROGRAMS, ROOT
 
-pytestmark = pytest.mark.slow
 KIT = {"PYTHONPATH": ROOT / "recipe/jit/tests"}
 
 
+def test_a_tiny_onnx_model(environment, tmp_path):
+    made = environment("with-onnx", "mlir-python", "pip")
+    made.python("-m", "pip", "install", "--no-compile", "mlir-jit[onnx]")
+    made.python(PROGRAMS / "jit/tiny_onnx.py", cwd=tmp_path)
+
+
+def test_pytorch_can_find_the_back_end(user):
+    program = "import importlib.metadata as m; print(m.entry_points(group='torch_dynamo_backends')['mlir'].value)"
+    assert user.python("-c", program).stdout == "mlir.jit.models.dynamo:backend\n"
+
+
+@pytest.mark.slow
 @pytest.mark.parametrize("threads", [1, 2])
 @pytest.mark.parametrize("form", models.FORMS)
 @pytest.mark.parametrize("model", models.MODELS)
-def test_a_pretrained_model(user, model, form, threads):
+def test_a_pretrained_model_as_text(user, model, form, threads):
     user.python(PROGRAMS / "jit/model.py", models.exported(Cache.locate(), model), form, threads, env=KIT)
-
-
-@pytest.fixture(scope="module")
-def with_torch(environment):
-    made = environment("with-torch", "mlir-python", "pytorch-cpu", "ml_dtypes", "pip", "pytest")
-    made.python("-m", "pip", "install", "--no-deps", models.TORCH_MLIR)
-    return made
-
-
-def test_the_example(with_torch):
-    assert with_torch.python(ROOT / "examples/pytorch_model.py").stdout.startswith("classes: [")
-
-
-def test_tensors(with_torch):
-    with_torch.python(PROGRAMS / "jit/torch_tensors.py", env=KIT)

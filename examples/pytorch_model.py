@@ -1,12 +1,11 @@
-"""A PyTorch model, exported by torch-mlir and run by mlir.jit. It needs `pip install torch torch-mlir`."""
+"""A PyTorch model through jit.load, and through torch.compile. It needs `pip install torch torch-mlir`."""
 
 import torch
 from mlir import jit
 from torch import nn
-from torch_mlir import fx
 
 torch.manual_seed(0)
-model = nn.Sequential(
+module = nn.Sequential(
     nn.Conv2d(3, 32, 3, padding=1),
     nn.BatchNorm2d(32),
     nn.GELU(),
@@ -17,13 +16,12 @@ model = nn.Sequential(
 ).eval()
 images = torch.randn(4, 3, 32, 32)
 
-with torch.no_grad():
-    expected = model(images)
-    module = fx.export_and_import(model, images, output_type="linalg-on-tensors", func_name="predict")
-
-# torch-mlir has an MLIR of its own, so the module crosses as text.
-predict = jit.compile(str(module)).predict
-scores = torch.from_numpy(predict(images))
-
-torch.testing.assert_close(scores, expected)
+# The example has a batch of two, and dynamic_shapes lets it vary.
+model = jit.load(module, (images[:2],), dynamic_shapes=[{0: torch.export.Dim("batch")}])
+scores = model(images)
 print("classes:", scores.argmax(1).tolist())
+print(model.profile(images))
+
+with torch.no_grad():
+    torch.testing.assert_close(scores, module(images))
+    torch.testing.assert_close(torch.compile(module, backend="mlir")(images), scores)

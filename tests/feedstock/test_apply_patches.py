@@ -104,3 +104,9 @@ def test_an_override_of_no_patch_is_an_error(build):
     done, written = build([*SHARED, "9/0001-renamed.override.patch"], "9")
     assert (done.returncode, written) == (1, [])
     assert "error: 9/0001-renamed.override.patch overrides no patch" in done.stderr
+
+
+@pytest.mark.parametrize(("pattern", "limit"), [("**/*.patch", 4000), ("[0-9]*/*.patch", 1200)])
+def test_the_patches_stay_small(pattern, limit):
+    """Each line must be carried to every new version. Code that we add belongs in recipe/src."""
+    assert 0 < sum(path.read_bytes().count(b"\n") for path in (RECIPE.folder / "patches").glob(pattern)) < limit

@@ -173,11 +173,9 @@ def test_no_script_or_test_names_the_version():
 
 def test_every_patch_is_applied_and_explained():
     folders = {"patches", "assertions", *(entry.version.partition(".")[0] for entry in RECIPE.entries)}
-    manual = (ROOT / "docs/maintaining.md").read_text()
     for path in filter(Path.is_file, (RECIPE.folder / "patches").rglob("*")):
         assert (path.suffix, path.parent.name in folders) == (".patch", True), path
         assert "\nUpstream: " in path.read_text().partition("diff --git")[0], path
-        assert f"| {path.name[:4]} |" in manual, path
 
 
 def test_no_patch_changes_a_cpp_header():

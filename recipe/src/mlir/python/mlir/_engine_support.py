@@ -2,6 +2,9 @@
 
 import ctypes
 import os
+import sys
+import threading
+import time
 from typing import Any
 
 from . import _async_tasks
@@ -30,3 +33,19 @@ def address(argument: Any) -> "int | ctypes.c_void_p | None":
         # A cast ties its argument into a cycle, and with it an array.
         return ctypes.c_void_p.from_address(ctypes.addressof(argument)).value
     return ctypes.cast(argument, ctypes.c_void_p)
+
+
+class _Shutdown:
+    """Python 3.10 crashes if it frees the interpreter while a daemon thread still waits for the GIL.
+
+    Threads that use an engine at exit queue up for it. This hands it over during the shutdown, which ends them.
+    """
+
+    # The public count takes a lock, which a thread that has been ended may hold.
+    def __del__(self, threads: Any = vars(threading)["_active"], sleep: Any = time.sleep) -> None:
+        if len(threads) > 1:
+            sleep(0.02)
+
+
+if sys.version_info < (3, 11):
+    _shutdown = _Shutdown()

@@ -42,7 +42,7 @@ class _Shutdown:
     """
 
     # The public count takes a lock, which a thread that has been ended may hold.
-    def __del__(self, threads: Any = vars(threading)["_active"], sleep: Any = time.sleep) -> None:
+    def __del__(self, threads: Any = threading._active, sleep: Any = time.sleep) -> None:
         if len(threads) > 1:
             sleep(0.02)
 

@@ -12,3 +12,6 @@ python3 -m venv "$scratch/env"
 "$scratch/env/bin/pip" install --quiet --find-links "$dist" "mlir-python[tools]==$version"
 "$scratch/env/bin/python" "$(dirname "$0")/../../examples/tosa_network.py"
 "$scratch/env/bin/mlir-opt" --version
+"$scratch/env/bin/pip" install --quiet --find-links "$dist" "mlir-dev==$version"
+"$scratch/env/bin/mlir-tblgen" --version
+"$scratch/env/bin/mlir-repair-wheel" --help

@@ -33,28 +33,16 @@ nanobind_add_module(_fixed NB_DOMAIN mlir_fixed python/Extension.cpp)
 target_link_libraries(_fixed PRIVATE Fixed MLIRCAPIIR)
 
 if(SKBUILD)
-  # A wheel: the prefix is site-packages, and the libraries of mlir-python are in mlir/lib.
-  set(package mlir)
-  set(lib mlir/lib)
+  # A wheel: the prefix is site-packages/mlir, whose lib/ has MLIR's libraries too.
+  set(package .)
+  set(CMAKE_INSTALL_BINDIR "${SKBUILD_SCRIPTS_DIR}")
 else()
   set(package "${Python_SITEARCH}/mlir")
-  set(lib lib)
-  install(FILES include/FixedC.h DESTINATION include)
-  add_subdirectory(tools)
 endif()
 
+add_subdirectory(tools)
+install(TARGETS Fixed LIBRARY DESTINATION lib)
+install(FILES include/FixedC.h DESTINATION include)
 # `mlir` is a namespace package, so these files join the installed one.
-install(TARGETS Fixed LIBRARY DESTINATION ${lib})
 install(TARGETS _fixed LIBRARY DESTINATION "${package}/_mlir_libs")
 install(FILES python/fixed.py "${PROJECT_BINARY_DIR}/_fixed_ops_gen.py" DESTINATION "${package}/dialects")
-
-if(SKBUILD)
-  foreach(target Fixed _fixed)
-    target_sources(${target} PRIVATE lib/Terminate.c)
-    target_link_options(${target} PRIVATE "LINKER:-z,now")
-  endforeach()
-  # Last, once the files are installed and stripped.
-  install(CODE "execute_process(COMMAND_ERROR_IS_FATAL ANY WORKING_DIRECTORY \"\${CMAKE_INSTALL_PREFIX}/mlir\"
-    COMMAND \"${Python_EXECUTABLE}\" \"${PROJECT_SOURCE_DIR}/seal.py\"
-      lib/$<TARGET_FILE_NAME:Fixed> _mlir_libs/$<TARGET_FILE_NAME:_fixed>)")
-endif()

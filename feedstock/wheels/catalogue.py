@@ -9,6 +9,12 @@ from feedstock.errors import Failure
 from feedstock.recipe import Recipe
 
 LIBRARIES, BINDINGS, OPENMP = "mlir-libs", "mlir-python", "mlir-openmp-runtime"
+TOOLS, DEVELOPMENT = "mlir-tools", "mlir-dev"
+# What feedstock/wheels/mlir_dev runs and imports, and what runs a lit suite.
+_FOR_DEVELOPMENT = (
+    *("auditwheel>=6.4", "packaging", "patchelf>=0.17.2", "pyelftools>=0.31", "wheel>=0.42", "lit"),
+    *("scikit-build-core>=0.10", 'tomli; python_version < "3.11"'),
+)
 
 
 @dataclass(frozen=True)
@@ -19,11 +25,13 @@ class Wheel:
     summary: str | None = None
     """If that of its one package will not do."""
     requires: tuple[str, ...] = ()
-    """Our other wheels. What it needs from PyPI stands in its package."""
+    """Beside what its package's own metadata has."""
     extras: Mapping[str, str] = field(default_factory=dict)
     borrows: tuple[str, ...] = ()
     """The packages of the toolbox whose code it holds."""
     python: str = "py3"
+    reads: tuple[Path, ...] = ()
+    """The packages that it only takes names or a few files from."""
 
     @property
     def pure(self) -> bool:
@@ -52,16 +60,34 @@ def plan(recipe: Recipe, packages: Iterable[Path]) -> list[Wheel]:
     libraries = Wheel(
         LIBRARIES,
         ours,
-        named(*(f"libmlir{part}{major}" for part in ("", "-execution-engine", "-c", "-runtime"))),
-        "MLIR's shared libraries and runtime libraries, with a sealed LLVM",
-        borrows=("llvmdev", "zlib", "zstd-static"),
+        named(*(f"libmlir{part}{major}" for part in ("", "-execution-engine", "-c", "-runtime", "-llvm"))),
+        "MLIR's shared libraries and runtime libraries, with an isolated LLVM",
+        borrows=("zstd-static",),
+    )
+    tools = Wheel(
+        TOOLS,
+        ours,
+        named("mlir-tools", "mlir-test-tools"),
+        "mlir-opt and MLIR's other tools, lit's helpers, llc and opt",
+        (libraries.pin,),
+        borrows=("llvmdev",),
+        reads=named("mlir"),
+    )
+    development = Wheel(
+        DEVELOPMENT,
+        ours,
+        named("mlir"),
+        "Headers, the CMake package and the generators, to build a dialect against mlir-libs",
+        (tools.pin, *_FOR_DEVELOPMENT),
+        borrows=("llvmdev",),
+        reads=libraries.packages,
     )
     (checker,) = named("mlir-linkcheck")
     (package,) = named("mlir-jit")
     _, own, build = package.stem.rsplit("-", 2)
     compiler = Wheel("mlir-jit", f"{own}+split.{build.rpartition('_')[2]}", (package,))
     extras = {
-        "tools": Wheel("mlir-tools", ours, named("mlir-tools"), requires=(libraries.pin,)),
+        "tools": tools,
         **{
             api: Wheel(f"mlir-{api}-runtime", ours, named(f"libmlir-{api}-runtime{major}"), requires=(libraries.pin,))
             for api in ("vulkan", "cuda")
@@ -81,7 +107,8 @@ def plan(recipe: Recipe, packages: Iterable[Path]) -> list[Wheel]:
             extras={extra: wheel.pin for extra, wheel in extras.items()},
             borrows=("nanobind",),
             python=re.sub(r".*-py(\d+)_.*", r"cp\1", file.stem),
+            reads=named(f"libmlir-c{major}", f"libmlir-runtime{major}"),
         )
         for file in named(BINDINGS)
     ]
-    return [libraries, *bindings, compiler, *extras.values()]
+    return [libraries, development, *bindings, compiler, *extras.values()]

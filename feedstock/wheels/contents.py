@@ -1,12 +1,11 @@
 """Lay out a wheel's files. The `mlir` folder becomes a small prefix, with a lib/ and a bin/."""
 
 import shutil
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
-from feedstock.errors import Failure
 from feedstock.wheels import linking
-from feedstock.wheels.seal import seal, sealed_name
+from feedstock.wheels.mlir_dev import names
 from feedstock.wheels.toolbox import Toolbox
 
 
@@ -16,18 +15,16 @@ def site_packages(package: Path) -> Path | None:
     return next(filter(Path.is_dir, folders), None)
 
 
-def add_binary(file: Path, folder: Path, *, sealed: bool = True) -> None:
+def add_binary(file: Path, folder: Path) -> None:
+    """Under the wheels' name. pack.py isolates it."""
     folder.mkdir(parents=True, exist_ok=True)
-    copy = Path(shutil.copyfile(file, folder / sealed_name(file.name)))
+    copy = folder / names.in_wheels(file.name)
+    # manylinux has no zstd. The new name is as long as the old.
+    copy.write_bytes(file.read_bytes().replace(b"\0libzstd.so.1\0", f"\0{names.ZSTD}\0".encode()))
     copy.chmod(0o755)
-    if sealed:
-        try:
-            seal(copy)
-        except ValueError as error:
-            raise Failure(str(error)) from None
 
 
-def _add_python(toolbox: Toolbox, site: Path, tree: Path) -> None:
+def _add_python(toolbox: Toolbox, site: Path, libraries: Mapping[str, Path], tree: Path) -> None:
     for file in sorted(site.rglob("*")):
         name = file.relative_to(site)
         if file.is_dir() or "__pycache__" in name.parts or name.parts[0].endswith(".dist-info"):
@@ -36,31 +33,28 @@ def _add_python(toolbox: Toolbox, site: Path, tree: Path) -> None:
         if file.is_symlink():
             # A versioned link only lets a library that is opened through a link find its siblings.
             if file.suffix == ".so":
-                linking.forwarder(toolbox, tree / name, sealed_name(file.readlink().name))
+                linking.forwarder(toolbox, tree / name, libraries[file.readlink().name])
         elif file.suffix == ".so":
-            # A sealed module seeks every library in mlir/lib, those of the bindings too.
             add_binary(file, tree / "mlir/lib" if file.name.startswith("lib") else (tree / name).parent)
         else:
             shutil.copyfile(file, tree / name)
 
 
-def add_packages(toolbox: Toolbox, packages: Sequence[Path], tree: Path) -> dict[str, str]:
-    """Copies what the unpacked `packages` hold into `tree`. Returns the entry point of each program."""
-    commands = {}
+def shared_libraries(packages: Iterable[Path]) -> dict[str, Path]:
+    """Those of unpacked packages, by name."""
+    return {file.name: file for package in packages for file in sorted(package.glob("lib/**/lib*.so.*"))}
+
+
+def add_packages(toolbox: Toolbox, packages: Sequence[Path], libraries: Mapping[str, Path], tree: Path) -> None:
+    """Copies the Python files, libraries and programs of the unpacked `packages`, whose links lead to `libraries`."""
     for package in packages:
         if site := site_packages(package):
-            _add_python(toolbox, site, tree)
+            _add_python(toolbox, site, libraries, tree)
             continue
-        for file in sorted(package.glob("lib/*")):
-            if file.name.startswith("libmlir_"):
-                toolbox.run("patchelf", "--add-needed", linking.STREAMS, file, purpose=f"edit {file.name}")
+        for file in shared_libraries([package]).values():
             add_binary(file, tree / "mlir/lib")
         for file in sorted(package.glob("bin/*")):
             add_binary(file, tree / "mlir/bin")
-            commands[file.name] = f"mlir._commands:{file.name.replace('-', '_')}"
-    if commands:
-        shutil.copyfile(Path(__file__).with_name("commands.py"), tree / "mlir/_commands.py")
-    return commands
 
 
 def claim_namespace(tree: Path, name: str) -> None:

@@ -1,16 +1,14 @@
-"""The binaries that no conda package has: the wheels' LLVM, the streams' starter, and stand-ins for symbolic links."""
+"""The small libraries that no conda package has: what a manylinux system lacks, and stand-ins for symbolic links."""
 
 import os
+import re
 import tempfile
 from pathlib import Path
 
+from feedstock.wheels.mlir_dev import names
 from feedstock.wheels.toolbox import Toolbox
 
-# Parts of LLVM's tools, which its own libLLVM leaves out too; and the one user of libxml2.
-_LEFT_OUT = ("CFIVerify", "Debuginfod", "Diff", "Exegesis", "OptDriver", "TableGen", "WindowsManifest")
-_PRIVATE = ("libz.a", "libzstd.a")
-STREAMS_SOURCE, STREAMS = Path(__file__).with_name("streams.c"), "libmlir-streams.so"
-_COMPILE_STREAMS: tuple[str | Path, ...] = ("-fPIC", "-xc", STREAMS_SOURCE, "-xnone")
+_TEXT = "0x100000"  # the address of a forwarder's code, of which it has none
 
 
 def _link(toolbox: Toolbox, library: Path, *arguments: str | Path) -> None:
@@ -20,36 +18,40 @@ def _link(toolbox: Toolbox, library: Path, *arguments: str | Path) -> None:
     toolbox.run("*-conda-linux-gnu-clang++", *common, "-o", library, *arguments, purpose=f"link {library.name}")
 
 
-def llvm(toolbox: Toolbox, folder: Path, soversion: str) -> None:
-    """conda-forge's libLLVM again, from its archives: bound to itself, and needing only the C and C++ libraries."""
-    lib, name = toolbox.prefix / "lib", f"libLLVM.so.{soversion}"
-    archives = [file for file in sorted(lib.glob("libLLVM*.a")) if not file.stem[7:].startswith(_LEFT_OUT)]
+def support(toolbox: Toolbox, folder: Path) -> None:
+    """libLLVM reaches the first library through the second, so that its own file needs no new entry."""
+    cxx, source = folder / names.CXX_SUPPORT, Path(__file__).with_name("mlir_dev") / "cxx_support.c"
     with tempfile.TemporaryDirectory(dir=folder) as scratch:
         script = Path(scratch, "symbols.map")
-        script.write_text(f"LLVM_{soversion} {{ global: *; }};\n")
+        script.write_text("MLIR_SUPPORT { global: *; };\n")
+        common = f"-Wl,--version-script={script},-z,defs,-z,nodelete,-rpath,$ORIGIN"
+        flags = "-O2", "-fPIC", "-fexceptions", "-Wl,--as-needed", "-ldl"
+        _link(toolbox, cxx, "-xc", source, *flags, common, f"-Wl,-soname,{cxx.name}")
+        zstd = "-Wl,--whole-archive", toolbox.prefix / "lib/libzstd.a", "-Wl,--no-whole-archive"
         _link(
             toolbox,
-            folder / name,
-            *_COMPILE_STREAMS,
-            "-Wl,--whole-archive",
-            *archives,
-            "-Wl,--no-whole-archive",
-            *(lib / archive for archive in _PRIVATE),
-            f"-Wl,--exclude-libs,{':'.join(_PRIVATE)},--version-script={script},-soname,{name},-rpath,$ORIGIN",
-            "-Wl,--no-gnu-unique,-Bsymbolic,--gc-sections,--hash-style=gnu,-O2,-z,defs,-z,nodelete",
-            *("-lrt", "-ldl", "-lpthread"),
+            folder / names.ZSTD,
+            cxx,
+            *zstd,
+            "-Wl,--as-needed",
+            "-lpthread",
+            common,
+            f"-Wl,-soname,{names.ZSTD}",
         )
 
 
-def streams(toolbox: Toolbox, folder: Path) -> None:
-    """streams.c for the runtime libraries, which may be loaded without libLLVM."""
-    _link(toolbox, folder / STREAMS, *_COMPILE_STREAMS, f"-Wl,--as-needed,-soname,{STREAMS}")
+def forwarder(toolbox: Toolbox, library: Path, target: Path) -> None:
+    """Stands in for a link to the conda packages' `target`, which a wheel cannot hold.
 
-
-def forwarder(toolbox: Toolbox, library: Path, target: str) -> None:
-    """An empty library that needs `target` from mlir/lib. dlsym sees through it, and a wheel cannot hold a link."""
+    It needs the target, and defines the target's functions at address 0. A linker takes those for real, and the
+    loader and dlsym pass over them.
+    """
+    listing = toolbox.run("llvm-nm", "--dynamic", "--format=posix", target, purpose=f"read {target.name}")
+    functions = sorted(set(re.findall(r"^(\w+)\S* T ", listing, re.MULTILINE)) - {"_init", "_fini"})
     with tempfile.TemporaryDirectory(dir=library.parent) as scratch:
         # Only the name is recorded, so the target itself, which is in another wheel, is not needed.
-        named = Path(scratch, target)
-        _link(toolbox, named, "-nostdlib", "-xc", os.devnull, f"-Wl,-soname,{target}")
-        _link(toolbox, library, "-nostdlib", named, "-Wl,-rpath,$ORIGIN/../lib")
+        named, source = Path(scratch, names.in_wheels(target.name)), Path(scratch, "functions.s")
+        _link(toolbox, named, "-nostdlib", "-xc", os.devnull, f"-Wl,-soname,{named.name}")
+        lines = (f".globl {name}; .type {name}, %function; .set {name}, start - {_TEXT}" for name in functions)
+        source.write_text("\n".join(["start: .byte 0", *lines, ""]))
+        _link(toolbox, library, "-nostdlib", source, named, f"-Wl,-Ttext={_TEXT},-rpath,$ORIGIN/../lib")

@@ -1,13 +1,14 @@
 """A wheel's .dist-info, less the two files that pack.py writes."""
 
 import json
+import os
 import shutil
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from importlib.metadata import distributions
 from pathlib import Path
 
 from feedstock.cache import ROOT
-from feedstock.wheels.catalogue import BINDINGS, LIBRARIES, Wheel
+from feedstock.wheels.catalogue import BINDINGS, DEVELOPMENT, LIBRARIES, TOOLS, Wheel
 from feedstock.wheels.contents import site_packages
 from feedstock.wheels.toolbox import Toolbox
 
@@ -17,13 +18,12 @@ _BORROWED = {
     "llvmdev": (_LLVM,),
     "llvm-openmp": (_LLVM,),
     "nanobind": ("BSD-3-Clause", "MIT"),
-    "zlib": ("Zlib",),
     "zstd-static": ("BSD-3-Clause",),
 }
 OUR_LICENCE = ROOT / "LICENSE.txt"
 
 
-def _add_licences(toolbox: Toolbox, wheel: Wheel, packages: Sequence[Path], tree: Path, folder: Path) -> list[str]:
+def _add_licences(toolbox: Toolbox, wheel: Wheel, packages: Sequence[Path], folder: Path) -> list[str]:
     """Copies them into `folder`, and returns the fields that declare them."""
     names = [json.loads((package / "info/about.json").read_bytes())["license"] for package in packages]
     for package in packages:
@@ -31,7 +31,7 @@ def _add_licences(toolbox: Toolbox, wheel: Wheel, packages: Sequence[Path], tree
     for borrowed in wheel.borrows:
         shutil.copytree(toolbox.licences(borrowed), folder / borrowed)
         names += _BORROWED[borrowed]
-    if wheel.name in (BINDINGS, LIBRARIES) or (tree / "mlir/_commands.py").exists():
+    if wheel.name in (BINDINGS, DEVELOPMENT, LIBRARIES, TOOLS):
         (folder / "mlir-feedstock").mkdir()
         shutil.copyfile(OUR_LICENCE, folder / "mlir-feedstock" / OUR_LICENCE.name)
         names.append("BSD-3-Clause")
@@ -39,7 +39,7 @@ def _add_licences(toolbox: Toolbox, wheel: Wheel, packages: Sequence[Path], tree
     return [f"License-Expression: {' AND '.join(sorted(set(names)))}", *(f"License-File: {file}" for file in files)]
 
 
-def write(toolbox: Toolbox, wheel: Wheel, packages: Sequence[Path], commands: Mapping[str, str], tree: Path) -> None:
+def write(toolbox: Toolbox, wheel: Wheel, packages: Sequence[Path], tree: Path) -> None:
     """`packages` are the wheel's, unpacked."""
     info = tree / f"{wheel.name.replace('-', '_')}-{wheel.version}.dist-info"
     info.mkdir()
@@ -48,10 +48,17 @@ def write(toolbox: Toolbox, wheel: Wheel, packages: Sequence[Path], commands: Ma
         *("Metadata-Version: 2.4", f"Name: {wheel.name}", f"Version: {wheel.version}", f"Summary: {summary}"),
         "Project-URL: Homepage, https://mlir.llvm.org",
         "Description-Content-Type: text/plain",
-        *_add_licences(toolbox, wheel, packages, tree, info / "licenses"),
+        *_add_licences(toolbox, wheel, packages, info / "licenses"),
         *(f"Requires-Dist: {pin}" for pin in wheel.requires),
     ]
-    scripts = dict(commands)
+    programs = sorted(file.name for file in tree.glob("mlir/bin/*") if os.access(file, os.X_OK))
+    scripts = {name: f"mlir._commands:run_{name.replace('-', '_')}" for name in programs}
+    groups = {"console_scripts": scripts}
+    if wheel.name == DEVELOPMENT:
+        scripts["mlir-repair-wheel"] = "mlir_dev.repair:main"
+        # scikit-build-core gives CMake the folder of the package `mlir`. From 0.11, ahead of any other MLIR.
+        groups |= {"cmake.prefix": {"mlir": "mlir"}, "cmake.root": {"LLVM": "mlir", "MLIR": "mlir"}}
+        fields.append("Requires-Python: >=3.10")
     for known in distributions(path=[str(site) for site in map(site_packages, packages) if site]):
         fields += [f"Requires-Python: {python}" for python in known.metadata.get_all("Requires-Python", [])]
         fields += [f"Requires-Dist: {requirement}" for requirement in known.requires or ()]
@@ -61,5 +68,6 @@ def write(toolbox: Toolbox, wheel: Wheel, packages: Sequence[Path], commands: Ma
     description = f"{summary}. Repackaged from mlir-feedstock's conda build."
     (info / "METADATA").write_text("\n".join([*fields, "", description, ""]), encoding="utf-8")
     if scripts:
-        lines = [f"{name} = {target}\n" for name, target in scripts.items()]
-        (info / "entry_points.txt").write_text("".join(["[console_scripts]\n", *lines]))
+        with (info / "entry_points.txt").open("w") as file:
+            for group, points in groups.items():
+                file.writelines([f"[{group}]\n", *(f"{name} = {target}\n" for name, target in points.items())])

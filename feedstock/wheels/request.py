@@ -14,7 +14,9 @@ from feedstock.options import DEFAULT_PYTHON
 def wanted(chosen: argparse.Namespace, config: Config) -> bool:
     linux = config.platform.startswith("linux-")
     if chosen.wheels and not linux:
-        raise Failure(f"--wheels is for Linux only, not for {config.platform}: the seal relies on glibc's loader.")
+        raise Failure(
+            f"--wheels is for Linux only, not for {config.platform}: their isolation relies on glibc's loader."
+        )
     return linux and not chosen.assertions and bool(chosen.wheels or chosen.test)
 
 

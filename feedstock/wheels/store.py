@@ -21,12 +21,9 @@ class Store:
         self._folder = folder
         self._wanted: set[str] = set()
 
-    def keep(self, key: str) -> None:
-        self._wanted.add(key)
-
     def get(self, key: str, make: Callable[[Path], None]) -> Path:
         """The one file that `make` leaves in the folder that it is given. A damaged file is made again."""
-        self.keep(key)
+        self._wanted.add(key)
         entry = self._folder / key
         # The folder inside is named after the file's checksum, and only once the file is whole.
         for file in entry.glob("*/*"):

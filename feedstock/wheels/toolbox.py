@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from feedstock import children, tools
-from feedstock.cache import Cache
+from feedstock.cache import ROOT, Cache
 from feedstock.errors import Failure
 
 # Some of each one's code is in a wheel.
-_SHIPPED = ("llvmdev", "llvm-openmp", "nanobind", "zlib", "zstd-static")
+_SHIPPED = ("llvmdev", "llvm-openmp", "nanobind", "zstd-static")
 
 
 @dataclass(frozen=True)
@@ -36,10 +36,11 @@ class Toolbox:
         record = json.loads((self.prefix / f"conda-meta/{build}.json").read_bytes())
         return Path(record["extracted_package_dir"], "info/licenses")
 
-    def run(self, program: str, *arguments: str | Path, purpose: str) -> None:
-        """`program` is a pattern for one file in bin/."""
+    def run(self, program: str, *arguments: str | Path, purpose: str) -> str:
+        """`program` is a pattern for one file in bin/. Returns what it printed."""
         (path,) = self.prefix.glob(f"bin/{program}")
-        done = children.capture([path, *arguments])
+        done = children.capture([path, *arguments], cwd=ROOT)
         if done.returncode:
             detail = "\n".join((done.stdout + done.stderr).strip().splitlines()[-12:])
             raise Failure(f"could not {purpose}.\n{detail}")
+        return done.stdout

@@ -94,10 +94,6 @@ def test_the_cache_makes_again_only_what_is_damaged_or_unfinished(tmp_path):
     assert [entry.name for entry in tmp_path.iterdir()] == ["other"]
 
 
-@pytest.mark.parametrize("file", ["docs/wheels.md", "examples/dialect/pyproject.toml"])
+@pytest.mark.parametrize("file", ["docs/dialects.md", "docs/wheels.md", "examples/dialect/pyproject.toml"])
 def test_a_written_pin_follows_the_recipes_version_and_build_number(file):
     assert set(re.findall(r"==([\d.]+\+split\.\d+)", (ROOT / file).read_text())) == {catalogue.version(DEFAULT)}
-
-
-def test_the_sample_dialect_is_isolated_as_our_wheels_are():
-    assert (ROOT / "examples/dialect/seal.py").read_text() == (ROOT / "feedstock/wheels/seal.py").read_text()

@@ -4,8 +4,8 @@ import sys
 
 import pytest
 
-from support import RECIPE, run
-from wheels.venvs import Venv, built, pin, tag_of
+from support import PLATFORM, RECIPE, run
+from wheels.venvs import DEVELOPMENT, Venv, built, pin, tag_of
 
 
 @pytest.fixture(scope="session")
@@ -43,6 +43,34 @@ def venv(base_python, tmp_path_factory):
 def pip_user(venv):
     """Every wheel but the GPU runtimes, in a folder with an awkward name."""
     return venv("my venv größe", pin("tools", "linkcheck", "openmp"), "ml_dtypes", "scipy")
+
+
+@pytest.fixture(scope="session")
+def system_compiler():
+    if not shutil.which("g++", path=os.defpath):
+        pytest.skip("the system has no g++")
+
+
+@pytest.fixture(scope="session")
+def author(venv, system_compiler):
+    """What the author of a dialect has, with no conda."""
+    return venv("author", "--no-compile", pin(), DEVELOPMENT, "cmake", "ninja", "nanobind<2.13", "pybind11")
+
+
+@pytest.fixture(scope="session")
+def old_system(environment, system_python):
+    """A venv, and a way to run a program on glibc 2.28 and the C++ runtime of GCC 8, as in manylinux_2_28."""
+    old = environment("old", "libstdcxx-ng 8.*", "libgcc-ng 8.*", f"sysroot_{PLATFORM} 2.28.*", ours=False).prefix
+    (glibc,) = old.glob("*/sysroot/lib64")
+    # The system's Python may need a later glibc, and conda-forge's does not.
+    minor = built("mlir_python")[0].name.split("-")[3].removeprefix("cp3")
+    python = environment("bare", f"python 3.{minor}.*", ours=False).prefix
+    user = Venv.of(python / "bin/python", old / "venv", "--no-compile", pin("tools"))
+    (old / "lib/libz.so.1").symlink_to(python / "lib/libz.so.1")
+    # Preloaded, since Python's run path leads to later ones.
+    runtime = {"LD_PRELOAD": f"{old}/lib/libstdc++.so.6:{old}/lib/libgcc_s.so.1"}
+    loader = glibc / "ld-2.28.so", "--library-path", f"{glibc}:{old}/lib"
+    return user, lambda *command, **options: user.run(*loader, *command, env=runtime, **options)
 
 
 @pytest.fixture(scope="session")

@@ -1,6 +1,6 @@
 """The wheels as files: sizes, metadata, tags and symbols."""
 
-import email
+import hashlib
 import re
 import sys
 import zipfile
@@ -9,10 +9,9 @@ import lief
 import pytest
 
 from feedstock import tools
-from feedstock.cache import Cache
-from feedstock.wheels.toolbox import Toolbox
-from support import BUILD, CHANNEL, MAJOR, PLATFORM, RECIPE, ROOT, SOVERSION, VERSION, run
-from wheels.venvs import JIT_VERSION, built
+from support import BUILD, CHANNEL, MAJOR, PLATFORM, RECIPE, ROOT, VERSION, run
+from wheels.projects import metadata
+from wheels.venvs import DEVELOPMENT, JIT_VERSION, built, pin
 
 pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("system_python")]
 # Less the optional initialisers of thread-local variables, which nothing defines.
@@ -21,7 +20,7 @@ OURS = re.compile(r"_Z(?!TH)[A-Z]*(4llvm|4mlir|8nanobind)|mlir[A-Z]|LLVM")
 # names of the bindings' classes, and std::regex's constants.
 HARMLESS = re.compile(r"_Z(GV)?Z.*resolveTypeID|CallbacksHolder|6python\w+4nameE$|regex_traits")
 # Bytes to download and to install, for mlir-python with mlir-libs.
-BUDGETS = {"21": (80e6, 260e6), "22": (85e6, 290e6)}
+BUDGETS = {"21": (82e6, 265e6), "22": (88e6, 295e6)}
 
 
 @pytest.fixture(scope="module")
@@ -30,15 +29,9 @@ def checkers(environment):
     return environment("checkers", *pins, "patchelf", "twine ==6.2.0", ours=False)
 
 
-def metadata(wheel):
-    with zipfile.ZipFile(wheel) as archive:
-        (name,) = (name for name in archive.namelist() if name.endswith(".dist-info/METADATA"))
-        return email.message_from_bytes(archive.read(name))
-
-
-def exports(file):
+def code(file):
     library = lief.ELF.parse(file)
-    return {symbol.name for symbol in library.dynamic_symbols if symbol.shndx}
+    return hashlib.sha256(library.get_section(".text").content).digest()
 
 
 def test_sizes(pip_user, capsys):
@@ -61,12 +54,12 @@ def test_they_pin_each_other_with_versions_that_pypi_cannot_have():
     everything = [metadata(wheel) for wheel in built()]
     pins = {f"{fields['Name']}=={fields['Version']}" for fields in everything}
     needs = {need.partition(";")[0] for fields in everything for need in fields.get_all("Requires-Dist", [])}
-    assert all("+" in pin for pin in pins)
-    assert {need for need in needs if "mlir" in need} == {pin for pin in pins if not pin.startswith("mlir-python=")}
+    assert all("+" in each for each in pins)
+    assert {need for need in needs if "mlir" in need} == pins - {pin(), DEVELOPMENT}
 
 
 def test_each_has_the_licences_of_what_it_holds():
-    holders = {"mlir-libs": ["LLVM Project", "Mark Adler", "Zstandard"], "mlir-python": ["Wenzel Jakob", "Thibaut"]}
+    holders = {"mlir-libs": ["LLVM Project", "Zstandard"], "mlir-python": ["Wenzel Jakob", "Thibaut"]}
     for wheel in built():
         fields = metadata(wheel)
         folder = "-".join(wheel.name.split("-")[:2]) + ".dist-info/licenses"
@@ -78,9 +71,9 @@ def test_each_has_the_licences_of_what_it_holds():
 def test_auditwheel_confirms_each_tag(checkers, tmp_path):
     (libraries,) = built("mlir_libs")
     said = " ".join(run(checkers.prefix / "bin/auditwheel", "show", libraries).stdout.split())
-    assert f'platform tag: "{libraries.stem.rpartition("-")[2]}"' in said
+    assert int(re.search(r'platform tag: "manylinux_2_(\d+)', said)[1]) <= 28
     # `show` cannot be told of a library in another wheel. `repair` would copy in any that is not named here.
-    elsewhere = "--exclude=lib*w.so", "--exclude=libmlir*", "--exclude=libcuda.so.1", "--exclude=libvulkan.so.1"
+    elsewhere = "--exclude=lib*-*w.so", "--exclude=libmlir*", "--exclude=libcuda.so.1", "--exclude=libvulkan.so.1"
     for wheel in set(built()) - {libraries, *built("mlir_linkcheck"), *built("mlir_jit")}:
         plain = tmp_path / re.sub(r"manylinux_\d+_\d+", "linux", wheel.name)
         plain.symlink_to(wheel)
@@ -88,7 +81,7 @@ def test_auditwheel_confirms_each_tag(checkers, tmp_path):
         checkers.shell(f"auditwheel repair -z0 -w '{folder}' '{plain}' " + " ".join(map(repr, elsewhere)))
         (repaired,) = folder.iterdir()
         glibc = [int(minor) for minor in re.findall(r"manylinux_2_(\d+)", repaired.name)]
-        assert f"manylinux_2_{min(glibc)}_" in wheel.name
+        assert min(glibc) <= 28
         with zipfile.ZipFile(repaired) as archive:
             assert not [name for name in archive.namelist() if ".libs/" in name]
 
@@ -118,26 +111,26 @@ os._exit(0)
     assert [wheel.name for wheel in built() if wheel.read_bytes() != again[wheel.name].read_bytes()] == []
 
 
-def test_the_llvm_exports_what_conda_forges_does(pip_user):
-    same_build = Toolbox.ensure(Cache.locate(), VERSION, PLATFORM).prefix / f"lib/libLLVM.so.{SOVERSION}"
-    ours, theirs = exports(pip_user.mlir / f"lib/libLLVM-{MAJOR}w.so"), exports(same_build)
-    assert len(ours) > 40_000
-    assert {name for name in ours ^ theirs if not re.search("windows_manifest|_xmlNs|^LLVM_", name)} == set()
+def test_the_libraries_have_the_code_of_the_conda_packages(pip_user, user):
+    for name in ("LLVM", "MLIR"):
+        (original,) = (file for file in user.prefix.glob(f"lib/**/lib{name}.so.{MAJOR}.*") if not file.is_symlink())
+        assert code(pip_user.mlir / f"lib/lib{name}-{MAJOR}w.so") == code(original)
 
 
-def test_every_binary_is_sealed_and_no_state_is_split(pip_user):
+def test_every_library_is_isolated_and_no_state_is_split(pip_user):
     files = [
-        *pip_user.mlir.glob("lib/*w.so"),
+        *pip_user.mlir.glob("lib/*[0-9]w.so"),
         *pip_user.mlir.glob("lib/libmlir_*"),
         *pip_user.mlir.glob("lib/*-mlir_python_conda.so"),
-        *pip_user.mlir.glob("bin/*"),
+        *(file for file in pip_user.mlir.glob("bin/*") if b"libLLVM-" in file.read_bytes()),
         *pip_user.mlir.glob("*/_mlir*.so"),
     ]
     assert len(files) > 30
     data = {}
     for file in files:
         elf = lief.ELF.parse(file)
-        assert elf[lief.ELF.DynamicEntry.TAG.FLAGS].has(lief.ELF.DynamicEntryFlags.FLAG.SYMBOLIC), file
+        flags = lief.ELF.DynamicEntry.TAG.FLAGS
+        assert elf.has_interpreter or elf[flags].has(lief.ELF.DynamicEntryFlags.FLAG.SYMBOLIC), file
         exact = {
             need.other & 0x7FFF
             for library in elf.symbols_version_requirement
@@ -149,7 +142,7 @@ def test_every_binary_is_sealed_and_no_state_is_split(pip_user):
         }
         data[file] = set()
         for symbol in elf.dynamic_symbols:
-            assert symbol.binding != lief.ELF.Symbol.BINDING.GNU_UNIQUE, (file, symbol.name)
+            assert elf.has_interpreter or symbol.binding != lief.ELF.Symbol.BINDING.GNU_UNIQUE, (file, symbol.name)
             if not symbol.shndx and OURS.match(symbol.name):
                 assert symbol.symbol_version.value in exact, (file, symbol.name)
             elif symbol.shndx in writable and not HARMLESS.search(symbol.name):

@@ -1,9 +1,10 @@
-"""The one test of the wheels that runs without --all."""
+"""The tests of the wheels that run without --all."""
 
+import re
 import zipfile
 
 from support import HARNESS, ROOT
-from wheels.venvs import INSTALL, pin
+from wheels.venvs import INSTALL, built, pin
 
 PROGRAMS = ROOT / "tests/wheels/programs"
 
@@ -28,3 +29,10 @@ def test_pip_upgrades_to_them_and_they_compile_and_run(venv, tmp_path):
     user.python(ROOT / "recipe/tests/mlir-jit/run.py", cwd=tmp_path)
     user.python(PROGRAMS / "runtimes.py")
     assert "llvm.func @f" in user.run("mlir-opt", "--convert-to-llvm", input="func.func @f() { return }").stdout
+    (tmp_path / "checks").write_text("CHECK: ret i32 3")
+    folded = user.run("opt", "-O1", "-S", input="define i32 @f() { %a = add i32 1, 2 ret i32 %a }").stdout
+    user.run("FileCheck", tmp_path / "checks", input=folded)
+
+
+def test_none_needs_more_than_manylinux_2_28(system_python):
+    assert {re.sub(r".*-(any|manylinux_2_\d+).*", r"\1", wheel.name) for wheel in built()} == {"any", "manylinux_2_28"}

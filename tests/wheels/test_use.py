@@ -37,7 +37,7 @@ def test_install_run_and_uninstall(venv, environment, tmp_path, installer):
     user.run(*command, *INSTALL, pin("tools", "linkcheck", "openmp", "vulkan", "cuda"), env=variables)
     user.python(RUNTIMES, env={"PYTHONDONTWRITEBYTECODE": ""})
     assert SOVERSION in user.run("mlir-opt", "--version", env={"PYTHONDONTWRITEBYTECODE": ""}).stdout
-    names = sorted({wheel.name.partition("-")[0] for wheel in built()})
+    names = sorted({wheel.name.partition("-")[0] for wheel in built()} - {"mlir_dev"})
     user.run(*command, "uninstall", *yes, *names, env=variables)
     assert listing(user.prefix) == before
 
@@ -119,12 +119,12 @@ assert "libLLVM" not in open("/proc/self/maps").read()
 def test_every_tool_starts(pip_user):
     programs = [file.name for file in pip_user.mlir.glob("bin/*")]
     assert {"mlir-opt", "mlir-runner", "mlir-lsp-server"} <= set(programs)
-    for program in programs:
+    for program in set(programs) - {"count", "not"}:  # They have no options.
         assert "USAGE" in pip_user.run(program, "--help").stdout, program
 
 
 def test_linkcheck_finds_them_clean(pip_user, base_python):
-    wheels = [*built("mlir_python", tag_of(base_python)), *built("mlir_libs"), *built("mlir_tools")]
+    wheels = [*built("mlir_python", tag_of(base_python)), *built("mlir_libs"), *built("mlir_tools"), *built("mlir_dev")]
     for checked in (wheels, [pip_user.prefix], ["--import", "harness"]):
         report = json.loads(pip_user.run("mlir-linkcheck", "--strict", "--json", *checked).stdout)
         assert {kind: len(files) for kind, files in report["copies"].items() if kind != "llvm"} == dict.fromkeys(

@@ -10,6 +10,7 @@ from support import HARNESS, RECIPE, Environment, run
 
 WHEEL_VERSION = catalogue.version(RECIPE)
 JIT_VERSION = tomllib.loads((RECIPE.folder / "jit/pyproject.toml").read_text())["project"]["version"] + "+split.*"
+DEVELOPMENT = f"mlir-dev=={WHEEL_VERSION}"
 INSTALL = "install", "--quiet", "--find-links", WHEELHOUSE
 
 
@@ -42,6 +43,10 @@ class Venv(Environment):
     def mlir(self):
         (folder,) = self.prefix.glob("lib/python3.*/site-packages/mlir")
         return folder
+
+    @property
+    def site(self):
+        return self.mlir.parent
 
     def run(self, *command, env=None, **options):
         """With nothing of conda on the path."""

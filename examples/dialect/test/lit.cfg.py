@@ -5,6 +5,7 @@ import os
 import shlex
 import subprocess
 import sys
+import sysconfig
 import tempfile
 
 import lit.formats
@@ -15,10 +16,13 @@ config.test_format = lit.formats.ShTest()
 config.test_source_root = os.path.dirname(__file__)
 
 build = lit_config.params.get("build")
-tools, libraries = build or f"{sys.prefix}/bin", build or f"{sys.prefix}/lib"
+tools = build or f"{sys.prefix}/bin"
+# Where a wheel and a conda package install it.
+installed = (f"{prefix}/lib/FixedPlugin.so" for prefix in (f"{sysconfig.get_path('platlib')}/mlir", sys.prefix))
+plugin = f"{build}/FixedPlugin.so" if build else next(filter(os.path.exists, installed), "FixedPlugin.so")
 config.test_exec_root = f"{build}/test" if build else tempfile.mkdtemp()
 config.environment["PATH"] = os.pathsep.join((tools, f"{sys.prefix}/bin", os.environ["PATH"]))
-config.substitutions.append(("%plugin", shlex.quote(f"{libraries}/FixedPlugin.so")))
+config.substitutions.append(("%plugin", shlex.quote(plugin)))
 
 if "--debug-only" in subprocess.check_output([f"{tools}/fixed-opt", "--help-hidden"], text=True):
     config.available_features.add("asserts")

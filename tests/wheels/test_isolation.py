@@ -1,12 +1,11 @@
 """The wheels beside other LLVMs."""
 
 import re
-import sys
 
 import pytest
 
 from channel.test_gpu import lower
-from support import PROGRAMS, ROOT, run
+from support import PROGRAMS, ROOT
 from wheels.venvs import INSTALL, pin
 
 pytestmark = pytest.mark.slow
@@ -36,7 +35,6 @@ def test_pocl_works_in_either_order(crowded, drivers, order):
 
 
 def test_lavapipe_works_in_the_process_of_an_engine(venv, environment, tmp_path):
-    """With the conda packages, its LLVM and ours crash each other."""
     user = venv("vulkan", "--no-compile", pin("vulkan", "tools"))
     mesa = environment("lavapipe", "mesa-lavapipe", "libvulkan-loader", ours=False).prefix
     # Where the test's program seeks it. A driver's installer puts it on the loader's path.
@@ -94,12 +92,3 @@ def test_only_a_global_library_with_no_version_table_is_refused(pip_user, develo
     harmful = "-c", LOAD, tmp_path / "bare.so", "RTLD_GLOBAL", "mlir-last"
     assert f"{tmp_path}/bare.so is loaded globally" in pip_user.python(*harmful, check=False).stderr
     assert pip_user.python(*harmful, env={"MLIR_SKIP_LIBRARY_CHECK": 1}, check=False).returncode < 0
-
-
-def test_the_sealing_script_refuses_what_it_cannot_seal(drivers, tmp_path):
-    whole = (drivers / "lib/libtcmalloc_minimal.so").read_bytes()
-    for content, reason in ((b"", "not a 64-bit"), (b"text", "not a 64-bit"), (whole[:5000], "damaged")):
-        (tmp_path / "file").write_bytes(content)
-        done = run(sys.executable, ROOT / "examples/dialect/seal.py", tmp_path / "file", check=False)
-        assert (done.returncode, reason in done.stderr, "Traceback" in done.stderr) == (1, True, False)
-        assert (tmp_path / "file").read_bytes() == content

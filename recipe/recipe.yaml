@@ -615,7 +615,7 @@ outputs:
               - share/mlir/generate-test-checks.py
             not_exists:
               - lib/libMLIR{IR,Support,ExecutionEngine,CAPIIR}.a
-              - lib/*Test*
+              - lib/lib*Test*
       - {script: tests/alone.py, requirements: {build: [mlir-linkcheck]}}
       - script: bash tests/mlir/run.sh
         files: {recipe: [tests/mlir/, tests/common/, tests/libmlir-execution-engine/jit.cpp]}

@@ -5,6 +5,7 @@ import itertools
 import numpy as np
 import pytest
 from kit import function, same, sample, slow, type_of
+from mlir.jit.schedule import views
 
 SIZES = {"b": 3, "k": 5, "n": 19}
 # The constant's axes, in its own order. It is broadcast along those that it lacks, and 1 is an axis of one element.
@@ -12,11 +13,12 @@ STORED = [axes for count in (1, 2, 3) for axes in map("".join, itertools.permuta
 
 
 @pytest.mark.parametrize("axes", [axes if axes in ("n1k", "bn") else slow(axes) for axes in STORED])
-@pytest.mark.parametrize(("element", "threads"), [("f32", 1), slow("f16", 2)])
-def test_a_matmul_of_any_view(axes, element, threads):
+@pytest.mark.parametrize(("element", "threads"), [("f32", 1), slow("f16", 2), slow("bf16", 1)])
+def test_a_matmul_of_any_view(axes, element, threads, monkeypatch):
+    monkeypatch.setattr(views, "_MANY_HALVES", 0)
     w, x = sample(element, *(SIZES.get(axis, 1) for axis in axes)), sample("f32", 3, 4, 5)
     wide, named = w.astype(np.float32), axes.replace("1", "")
-    widen = "%wide = arith.extf %w : !w to !wide" if element == "f16" else "%wide = tensor.cast %w : !w to !wide"
+    widen = "%wide = arith.extf %w : !w to !wide" if element != "f32" else "%wide = tensor.cast %w : !w to !wide"
     body = f"""%w = arith.constant dense_resource<w> : !w
       {widen}
       %empty = tensor.empty() : !view
@@ -32,6 +34,22 @@ def test_a_matmul_of_any_view(axes, element, threads):
     f = function(body, [type_of(x)], ["tensor<3x4x19xf32>"], top, weights={"w": w}, threads=threads)
     view = np.einsum(f"{named},bkn->bkn", wide.squeeze(), np.ones((3, 5, 19), np.float32))
     same(f(x), x @ view)
+
+
+@pytest.mark.parametrize("rows", ["?", slow("7")])
+def test_many_halves_stay_narrow_and_give_the_same_bits(rows, monkeypatch):
+    w, x = sample("bf16", 64, 40), sample("bf16", 7, 64)
+    body = """%w = arith.constant dense_resource<w> : tensor<64x40xbf16>
+      %r = linalg.matmul ins(%a, %w : !a, tensor<64x40xbf16>) outs(%b : !b) -> !b"""
+    types, results, sizes = [f"tensor<{rows}x64xbf16>", f"tensor<{rows}x40xf32>"], [], []
+    for many in (w.size + 1, w.size):
+        monkeypatch.setattr(views, "_MANY_HALVES", many)
+        f = function(body, types, ["!b"], weights={"w": w})
+        results.append(f(x, np.zeros((7, 40), np.float32)))
+        sizes.append(f._profiler._store.memory.nbytes)
+    same(results[0], x.astype(np.float32) @ w.astype(np.float32))
+    same(*results, 0)
+    assert sizes[0] == 2 * sizes[1]
 
 
 def test_tied_embeddings_in_tosa():

@@ -28,3 +28,8 @@ def registers() -> Registers:
         return Registers(128, 32)
     features = host("Features").split(",")
     return Registers(512, 32) if "+avx512f" in features else Registers(256 if "+avx" in features else 128, 16)
+
+
+def halves() -> tuple[str, ...]:
+    """The types of which the processor widens a vector to f32 without a library."""
+    return ("bf16", "f16") if platform.machine() in ("aarch64", "arm64") or "+f16c" in host("Features") else ("bf16",)

@@ -84,12 +84,13 @@ def _pack_right(
     axes = dict(zip(loops, view.axes, strict=True)) if view else {}
     alike = [loop for loop, axis in axes.items() if axis is None and sizes[loop] != 1]
     column = axes.get(found.column)
-    if view is None or column is None or not set(alike) <= set(found.batch):
+    static = all(found.nest.size(loop) for loop in loops if loop not in alike)
+    if view is None or column is None or not static or not set(alike) <= set(found.batch):
         return _pack(writer, value, loops, order, found.column, width), []
     order = [loop for loop in order if loop not in alike]
     loops = sorted(order, key=lambda loop: -1 if (axis := axes[loop]) is None else axis)
     with views.after(view.root, op) as marker:
-        early = Writer(marker, writer.element)
+        early = Writer(marker, str(ir.ShapedType(view.root.type).element_type))
         shape = [1 if (axis := axes[loop]) is None else early.sizes(view.root)[axis] for loop in loops]
         packed = _pack(early, early.reshape(view.root, shape), loops, order, found.column, width)
     known.read_from(view.root, packed, [axes[loop] for loop in order], column, width)

@@ -123,6 +123,9 @@ def definition(kernel: Kernel, name: str) -> str:
     view, view_type = _view(kernel)
     right = [*kernel.outer, *kernel.sums, lane]
     kind, zero = ("i", "0") if element == "i32" else ("f", "0.0")
+    factor, widen, stored = f"%b: {element}", "", str(ir.ShapedType(ir.Type.parse(kernel.right)).element_type)
+    if stored != element:
+        factor, widen = f"%half: {stored}", f"%b = arith.extf %half : {stored} to {element}"
     return f"""
     func.func private @{name}{_parameters(kernel)} attributes {{passthrough = ["noinline"]}} {{
       {view}
@@ -131,7 +134,8 @@ def definition(kernel: Kernel, name: str) -> str:
       %zeros = linalg.fill ins(%zero : {element}) outs(%panels : {result}) -> {result}
       %result = linalg.generic {traits(kernel.order, kernel.sums, kernel.view, right, axes)}
           ins(%view, %right : {view_type}, {kernel.right}) outs(%zeros : {result}) {{
-      ^bb0(%a: {element}, %b: {element}, %c: {element}):
+      ^bb0(%a: {element}, {factor}, %c: {element}):
+        {widen}
         %product = arith.mul{kind} %a, %b : {element}
         %sum = arith.add{kind} %c, %product : {element}
         linalg.yield %sum : {element}

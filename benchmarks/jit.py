@@ -1,4 +1,4 @@
-"""mlir.jit beside PyTorch, ONNX Runtime and NumPy: `python -m benchmarks.jit [PREFIX]`."""
+"""mlir.jit beside PyTorch, ONNX Runtime and NumPy: `python -m benchmarks.jit [--loading] [PREFIX]`."""
 
 import argparse
 import json
@@ -11,7 +11,7 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
-from benchmarks import models
+from benchmarks import loading, models
 from benchmarks.measure import Series, ratio
 from benchmarks.models import FORMS, MODELS, PROGRAMS
 from benchmarks.tables import heading, row
@@ -20,7 +20,7 @@ from feedstock.errors import Failure, reporting
 from feedstock.recipe import Recipe
 
 ROUNDS = 7
-SPECS = ("llvm-openmp", "libblas * *openblas", "python 3.12.*")
+SPECS = ("llvm-openmp", "libblas * *openblas", "python 3.12.*", "pip")
 
 
 def _table(titles: list[str], rows: list[list[str]]) -> None:
@@ -98,8 +98,8 @@ def _kernels(python: Path) -> None:
     _table(["Call", "mlir.jit"], [["add two `tensor<4xf32>`", f"{first['call'] * 1e6:.1f} µs"]])
 
 
-def report(prefix: Path | None = None, version: str | None = None) -> None:
-    """Prints the tables. Without an environment that has mlir-python and SPECS, makes one from the channel."""
+def report(prefix: Path | None = None, version: str | None = None, only_loading: bool = False) -> None:
+    """Prints the tables. Without an environment, makes one from the channel, with SPECS and the ONNX importer."""
     cache = Cache.locate()
     cache.root.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=cache.root) as scratch:
@@ -110,14 +110,22 @@ def report(prefix: Path | None = None, version: str | None = None) -> None:
             specs = f"mlir-python =={version or Recipe(ROOT / 'recipe').version}", *SPECS
             create = [sys.executable, "-m", "feedstock.environments", f"--channel={CHANNEL}", str(prefix), *specs]
             subprocess.run(create, check=True)
-        _kernels(prefix / "bin/python")
-        _models(prefix / "bin/python", cache)
+            install = [str(prefix / "bin/python"), "-m", "pip", "install", "--quiet", models.TORCH_MLIR, "onnx"]
+            subprocess.run(install, check=True)
+        if not only_loading:
+            _kernels(prefix / "bin/python")
+            _models(prefix / "bin/python", cache)
+        _table(loading.TITLES, loading.rows(prefix / "bin/python", cache))
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(prog="python -m benchmarks.jit", description=__doc__)
-    parser.add_argument("prefix", nargs="?", type=Path, help="an environment with mlir-python and llvm-openmp")
-    report(parser.parse_args().prefix)
+    parser.add_argument(
+        "prefix", nargs="?", type=Path, help="an environment with mlir-python, llvm-openmp, torch-mlir and onnx"
+    )
+    parser.add_argument("--loading", action="store_true", help="print only the table of load times and memory")
+    options = parser.parse_args()
+    report(options.prefix, only_loading=options.loading)
     return 0
 
 

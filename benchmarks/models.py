@@ -47,11 +47,19 @@ def peers(cache: Cache) -> Path:
 
 def exported(cache: Cache, model: str) -> Path:
     """A folder with tosa.mlir, linalg.mlir, model.onnx, and reference.npz: an input and PyTorch's output."""
-    recipes = ((PROGRAMS / name).read_text() for name in ("jit_export.py", "jit_models.py"))
-    folder = _folder(cache, model, *recipes)
+    return _export(cache, model, "jit_export.py", "jit_models.py")
+
+
+def language_model(cache: Cache) -> Path:
+    """The same for distilgpt2, without the MLIR, whose text would take gigabytes."""
+    return _export(cache, "distilgpt2", "jit_export_gpt2.py")
+
+
+def _export(cache: Cache, model: str, program: str, *imports: str) -> Path:
+    folder = _folder(cache, model, *((PROGRAMS / name).read_text() for name in (program, *imports)))
     if not (folder / ".ready").exists():
         python = peers(cache)
         folder.mkdir(exist_ok=True)
-        _run(f"export {MODELS[model]}", python, PROGRAMS / "jit_export.py", folder, model)
+        _run(f"export {model}", python, PROGRAMS / program, folder, model)
         (folder / ".ready").touch()
     return folder

@@ -5,6 +5,7 @@ import itertools
 import numpy as np
 import pytest
 from kit import function, same, sample, slow, type_of
+from mlir import jit
 from mlir.jit.schedule import views
 
 SIZES = {"b": 3, "k": 5, "n": 19}
@@ -66,3 +67,25 @@ def test_tied_embeddings_in_tosa():
     f = function(body, [type_of(ids)], ["tensor<1x3x4100xf32>"], top, weights={"table": table})
     same(f(ids), table[ids] @ table.T)
     assert f._profiler._store.memory.nbytes < 1.02 * table.nbytes
+
+
+def test_a_quantized_table_stays_narrow():
+    table, scales = sample("i8", 4096, 64), sample("f32", 4096)
+    body = """%table = arith.constant dense_resource<table> : tensor<4096x64xi8>
+      %scales = arith.constant dense_resource<scales> : tensor<4096xf32>
+      %floats = arith.sitofp %table : tensor<4096x64xi8> to !wide
+      %empty = tensor.empty() : !wide
+      %scaled = linalg.generic {iterator_types = ["parallel", "parallel"],
+          indexing_maps = [#all, affine_map<(i, j) -> (i)>, #all]}
+          ins(%floats, %scales : !wide, tensor<4096xf32>) outs(%empty : !wide) {
+        ^bb0(%x: f32, %scale: f32, %old: f32):
+          %y = arith.mulf %x, %scale : f32
+          linalg.yield %y : f32
+      } -> !wide
+      %r = tensor.extract %scaled[%a, %b] : !wide"""
+    top = "!wide = tensor<4096x64xf32> #all = affine_map<(i, j) -> (i, j)>"
+    f = function(body, ["index", "index"], ["f32"], top, weights={"table": table, "scales": scales})
+    assert [f(4095, 3), f(2, 63)] == [table[4095, 3] * scales[4095], table[2, 63] * scales[2]]
+    assert f._profiler._store.memory.nbytes == table.nbytes + scales.nbytes
+    with pytest.raises(jit.ExecutionError, match="out of"):
+        f(4096, 0)

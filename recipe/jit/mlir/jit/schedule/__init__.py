@@ -2,13 +2,14 @@
 
 from ..core.steps import Lowering
 from ..upstream import empty_pads, fusion
-from . import constants, contractions, elementary, kernels, layouts, nests, slices, threads, tiling
+from . import constants, contractions, elementary, kernels, layouts, lookups, nests, slices, threads, tiling
 
 
 def on_tensors(lowering: Lowering) -> None:
     if not lowering.find("linalg."):
         return
     lowering.passes("Spell out named ops", "linalg-generalize-named-ops")
+    lookups.narrow(lowering.module)
     needed: dict[kernels.Kernel, str] = {}
     lowering.rewrite("Restate matmuls and convolutions on packed operands", contractions.restate, needed)
     if lowering.hoists:

@@ -16,7 +16,7 @@ from ..core.terms import element
 from . import constants
 
 _RESHAPES = ("tensor.expand_shape", "tensor.collapse_shape")
-_LARGE = 1 << 18  # elements of a table whose second copy costs more than reading across its panels does
+LARGE = 1 << 18  # elements of a table whose second copy costs more than reading across its panels does
 _MANY_HALVES = 1 << 24  # from here weights come from main memory, whose wait hides the work of widening them
 
 
@@ -105,7 +105,7 @@ class Constants:
 
         `axes` are those of `root` that `packed` has, but for the last, which runs within a panel of `column`.
         """
-        if _count(root) < _LARGE:
+        if _count(root) < LARGE:
             return
         for op, view in self._reads.pop(root, ()):
             indices = {f"i{axis}": index for axis, index in zip(view.axes, list(op.operands)[1:], strict=True)}

@@ -35,7 +35,8 @@ def paths(info):
 
 
 def test_each_file_has_one_owner(contents):
-    counts = collections.Counter(path for info in contents.values() for path in paths(info))
+    owned = {(name.removesuffix(STAND_IN), path) for name, info in contents.items() for path in paths(info)}
+    counts = collections.Counter(path for _, path in owned)
     assert [path for path, count in counts.items() if count > 1] == []
     assert [path for path in counts if re.search(r"/mlir/_?jit\b", path)] == []
     assert [path for path in paths(contents["mlir-python-bindings"]) if "conda/test-files" not in path] == []

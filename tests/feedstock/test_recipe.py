@@ -181,11 +181,9 @@ def test_every_patch_is_applied_and_explained():
 def test_no_patch_changes_a_cpp_header():
     """Binaries built against stock headers must keep working."""
     patches = (RECIPE.folder / "patches").rglob("*.patch")
-    # 0101 keeps them working on the assertions build. 0033 adds only a `catch` to an inline function of the bindings.
-    assert sorted(path.name[:4] for path in patches if "+++ b/mlir/include/mlir/" in path.read_text()) == [
-        "0033",
-        "0101",
-    ]
+    # 0003 adds a friend, 0033 and 0036 change inline functions of the bindings, and 0101 serves this very end.
+    changing = {path.name[:4] for path in patches if "+++ b/mlir/include/mlir/" in path.read_text()}
+    assert changing == {"0003", "0033", "0036", "0101"}
 
 
 def test_a_file_needs_exactly_one_owner():

@@ -530,7 +530,7 @@ def test_a_call_releases_the_gil():
 
 @pytest.mark.parametrize("threads", [1, 2])
 def test_calls_from_several_threads(threads):
-    """The first calls race to pack the constant."""
+    """They all read one packed constant."""
     w = sample("f32", 40, 50)
     body = f"""%w = arith.constant dense<"0x{w.tobytes().hex()}"> : {type_of(w)}
       %r = linalg.matmul ins(%a, %w : !a, {type_of(w)}) outs(%b : !b) -> !b"""

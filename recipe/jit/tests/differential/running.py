@@ -75,7 +75,7 @@ def difference(value, actual):
 def _call(program, function):
     arguments = list(inputs(function))
     before = [np.asarray(argument).tobytes() for argument in arguments]
-    # The first call also prepares the constants, which the second must find unchanged.
+    # The second call must find the prepared constants unchanged.
     for call in ("first", "second"):
         results = program[function.name](*arguments)
         results = results if len(function.results) > 1 else [results]

@@ -54,7 +54,9 @@ def system_compiler():
 @pytest.fixture(scope="session")
 def author(venv, system_compiler):
     """What the author of a dialect has, with no conda."""
-    return venv("author", "--no-compile", pin(), DEVELOPMENT, "cmake", "ninja", "nanobind<2.13", "pybind11")
+    # The standalone example of MLIR 22 gives no version, which a later scikit-build-core refuses.
+    tools = "cmake", "ninja", "nanobind<2.13", "pybind11", "scikit-build-core<0.12"
+    return venv("author", "--no-compile", pin(), DEVELOPMENT, *tools)
 
 
 @pytest.fixture(scope="session")

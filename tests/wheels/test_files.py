@@ -9,7 +9,7 @@ import lief
 import pytest
 
 from feedstock import tools
-from support import BUILD, CHANNEL, MAJOR, PLATFORM, RECIPE, ROOT, VERSION, run
+from support import BUILD, CHANNEL, MAJOR, PLATFORM, RECIPE, ROOT, SOVERSION, VERSION, run
 from wheels.projects import metadata
 from wheels.venvs import DEVELOPMENT, JIT_VERSION, built, pin
 
@@ -112,8 +112,8 @@ os._exit(0)
 
 
 def test_the_libraries_have_the_code_of_the_conda_packages(pip_user, user):
-    for name in ("LLVM", "MLIR"):
-        (original,) = (file for file in user.prefix.glob(f"lib/**/lib{name}.so.{MAJOR}.*") if not file.is_symlink())
+    for name, folder in (("LLVM", f"lib/mlir{MAJOR}"), ("MLIR", "lib")):
+        original = user.prefix / folder / f"lib{name}.so.{SOVERSION}"
         assert code(pip_user.mlir / f"lib/lib{name}-{MAJOR}w.so") == code(original)
 
 

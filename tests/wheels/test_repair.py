@@ -58,7 +58,8 @@ def test_any_layout_runs_and_is_isolated(build, repair, author, venv, tmp_path):
           -Wl,-rpath,$P/lib,-rpath,$PWD/elsewhere
         gcc -shared -fPIC outer.c -L'{deep}' -linner -o tree/libouter.so -Wl,-rpath,"$PWD/{deep}"
         gcc -no-pie main.c -Ltree -louter -Wl,-rpath,$PWD/tree -o {scripts}/guest-tool
-        gcc -shared rival.c -o rival.so""")
+        gcc -shared rival.c -o rival.so
+        gcc -c outside.c -o tree/guest/object.o; chmod a-w tree/libouter.so""")
     wheel = repair("numpy")
     assert "manylinux" in wheel.name
     assert metadata(wheel).get_all("Requires-Dist") == ["numpy", f"mlir-libs=={WHEEL_VERSION}"]

@@ -2,6 +2,7 @@
 
 import mmap
 import re
+import stat
 import struct
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
@@ -38,11 +39,10 @@ class Place(NamedTuple):
 class Elf:
     def __init__(self, data: mmap.mmap) -> None:
         self._data, self._file = data, ELFFile(data)
-        if self._file.elfclass != 64 or self._file["e_machine"] not in _COPY_RELOCATION:
-            raise Unfit("it is not for x86-64 or AArch64")
         self._sections = {section.name: section for section in self._file.iter_sections()}
         self.executable = ".interp" in self._sections
-        self.dynamic = ".dynamic" in self._sections
+        # Not an object file, a static program or a GPU's kernel.
+        self.dynamic = ".dynamic" in self._sections and self._file["e_machine"] in _COPY_RELOCATION
 
     def place(self, section: str) -> Place:
         header = self._sections.get(section)
@@ -166,5 +166,6 @@ def is_binary(file: Path) -> bool:
 
 @contextmanager
 def editing(file: Path) -> Iterator[Elf]:
+    file.chmod(file.stat().st_mode | stat.S_IWUSR)
     with file.open("r+b") as stream, mmap.mmap(stream.fileno(), 0) as data:
         yield Elf(data)

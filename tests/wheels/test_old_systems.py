@@ -48,7 +48,8 @@ def test_a_recent_gccs_code_runs_once_it_is_repaired(old_system, author, develop
     (tmp_path / "tree/new").mkdir(parents=True)
     flags = f"$CPPFLAGS -UNDEBUG $LDFLAGS {level} -fPIC -pthread"
     developer.shell(f"$CXX {flags} '{PROGRAMS}/new_cxx.cpp' -lMLIR-C -o tree/new/program", cwd=tmp_path)
-    assert b"CXXABI_1.3.15" in (tmp_path / "tree/new/program").read_bytes()
+    for symbol in (b"__cxa_call_terminate", b"_M_replace_cold", b"_M_addref"):
+        assert symbol in (tmp_path / "tree/new/program").read_bytes()
     repaired = author.run("mlir-repair-wheel", wheel_of(tmp_path / "tree"), cwd=tmp_path).stdout.strip()
     user.python("-m", "pip", *INSTALL, "--force-reinstall", "--no-deps", tmp_path / repaired)
     program = user.site / "new/program"

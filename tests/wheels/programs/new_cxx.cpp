@@ -45,7 +45,15 @@ template <class Error> static void moves() {
   assert(second.what() == std::string("message"));
 }
 
-static void leaves() noexcept { std::string unwound("a string that has a destructor"), never(unwound, 99); }
+static void leaves() noexcept {
+  try {
+    std::string never(std::string("short"), 99);
+  } catch (int) {
+  }
+}
+
+// As C++20 does by itself. libstdc++ has its own instance otherwise.
+template std::string &std::string::_M_replace(size_t, size_t, const char *, size_t);
 
 int main(int count, char **) {
   mlirContextDestroy(mlirContextCreate());

@@ -12,8 +12,9 @@ LIBRARIES, BINDINGS, OPENMP = "mlir-libs", "mlir-python", "mlir-openmp-runtime"
 TOOLS, DEVELOPMENT = "mlir-tools", "mlir-dev"
 # What feedstock/wheels/mlir_dev runs and imports, and what runs a lit suite.
 _FOR_DEVELOPMENT = (
-    *("auditwheel>=6.4", "packaging", "patchelf>=0.17.2", "pyelftools>=0.31", "wheel>=0.42", "lit"),
+    *("auditwheel>=6.4", "packaging", "patchelf>=0.17.2", "pyelftools>=0.31", "wheel>=0.42"),
     *("scikit-build-core>=0.10", 'tomli; python_version < "3.11"'),
+    "lit<23",  # Later ones refuse the external shell, which suites modelled on upstream's ask for.
 )
 
 

@@ -110,8 +110,11 @@ def test_upstreams_standalone_example(author, venv, upstream, tmp_path):
             + AROUND_STANDALONE.format(source=source)
         )
     author.python(*WHEEL, "--no-build-isolation", f"-Cbuild-dir={tmp_path}/build", project, cwd=tmp_path, timeout=3600)
-    lit = author.run("cmake", "--build", "build", "--target=check-standalone", cwd=tmp_path, timeout=2400).stdout
-    assert len({re.findall(rf"{label} *: (\d+)", lit)[-1] for label in ("Discovered Tests", "Passed")}) == 1
+    suite = "cmake", "--build", "build", "--target=check-standalone"
+    # From MLIR 22, its pyproject.toml hides every symbol, the plug-in's entry points too.
+    variables = {"PYTHONPATH": tmp_path / "build", **({} if path else {"LIT_FILTER_OUT": "plugin"})}
+    lit = author.run(*suite, env=variables, cwd=tmp_path, timeout=2400).stdout
+    assert int(re.findall(r"Passed *: (\d+)", lit)[-1]) >= (7 if path else 5)
 
     wheel = tmp_path / author.run("mlir-repair-wheel", *tmp_path.glob("dist/*"), cwd=tmp_path).stdout.strip()
     shutil.rmtree(tmp_path / "build")

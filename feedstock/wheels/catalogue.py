@@ -87,6 +87,7 @@ def plan(recipe: Recipe, packages: Iterable[Path]) -> list[Wheel]:
     (package,) = named("mlir-jit")
     _, own, build = package.stem.rsplit("-", 2)
     compiler = Wheel("mlir-jit", f"{own}+split.{build.rpartition('_')[2]}", (package,))
+    importers = {extra: f"{compiler.name}[{extra}]=={compiler.version}" for extra in ("onnx", "tflite", "torch")}
     extras = {
         "tools": tools,
         **{
@@ -105,7 +106,7 @@ def plan(recipe: Recipe, packages: Iterable[Path]) -> list[Wheel]:
             ours,
             (file,),
             requires=(libraries.pin, compiler.pin),
-            extras={extra: wheel.pin for extra, wheel in extras.items()},
+            extras={extra: wheel.pin for extra, wheel in extras.items()} | importers,
             borrows=("nanobind",),
             python=re.sub(r".*-py(\d+)_.*", r"cp\1", file.stem),
             reads=named(f"libmlir-c{major}", f"libmlir-runtime{major}"),

@@ -62,12 +62,14 @@ def write(toolbox: Toolbox, wheel: Wheel, packages: Sequence[Path], tree: Path) 
     for known in distributions(path=[str(site) for site in map(site_packages, packages) if site]):
         fields += [f"Requires-Python: {python}" for python in known.metadata.get_all("Requires-Python", [])]
         fields += [f"Requires-Dist: {requirement}" for requirement in known.requires or ()]
-        scripts |= {point.name: point.value for point in known.entry_points.select(group="console_scripts")}
+        fields += [f"Provides-Extra: {extra}" for extra in known.metadata.get_all("Provides-Extra", [])]
+        for point in known.entry_points:
+            groups.setdefault(point.group, {})[point.name] = point.value
     for extra, pin in wheel.extras.items():
         fields += [f"Provides-Extra: {extra}", f'Requires-Dist: {pin}; extra == "{extra}"']
     description = f"{summary}. Repackaged from mlir-feedstock's conda build."
     (info / "METADATA").write_text("\n".join([*fields, "", description, ""]), encoding="utf-8")
-    if scripts:
+    if any(groups.values()):
         with (info / "entry_points.txt").open("w") as file:
             for group, points in groups.items():
                 file.writelines([f"[{group}]\n", *(f"{name} = {target}\n" for name, target in points.items())])

@@ -1,5 +1,8 @@
 """Run a node test of the onnx package, and judge it."""
 
+import copy
+import dataclasses
+
 import numpy as np
 import onnx
 from mlir import jit
@@ -22,6 +25,14 @@ def difference(actual, expected, case):
     scale = np.abs(expected[np.isfinite(expected)]).max(initial=0)
     close = np.isclose(actual, expected, max(case.rtol, least), max(case.atol, least * scale), equal_nan=True)
     return "" if close.all() else f"{actual[~close][:4]} for {expected[~close][:4]}"
+
+
+def with_constants(case):
+    """The same case with one input. Real models have their axes, shapes and paddings as constants."""
+    ((inputs, expected), *_), model = case.data_sets, copy.deepcopy(case.model)
+    for value, data in zip(model.graph.input[1:], inputs[1:], strict=False):
+        model.graph.initializer.append(onnx.numpy_helper.from_array(array(data), value.name))
+    return dataclasses.replace(case, model=model, data_sets=[(inputs[:1], expected)])
 
 
 def verdict(case, folder):

@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping
 from torch_mlir import ir
 
 from . import loops, numerics, views
-from .editing import find, refusal, run
+from .editing import find, refusal, replace, run
 
 FROM_PYTORCH = "func.func(torch-match-quantized-custom-ops), torchdynamo-export-to-torch-backend-pipeline"
 _FOREIGN = ("torch", "tm_tensor.", "stablehlo.", "chlo.", "vhlo.")
@@ -77,6 +77,10 @@ def _refuse_any(module: ir.Module, *prefixes: str) -> None:
 
 def from_onnx(module: ir.Module) -> None:
     """To the torch dialect. Most of the whole pipeline's time goes to inferring sizes, which may all be known."""
+    for op in find(module, "torch.operator"):
+        if "name" in op.attributes and (name := op.attributes["name"].value) in ("onnx.Expm1", "onnx.Log1p"):
+            types = f"{op.operands[0].type} -> {op.result.type}"
+            replace(op, f"%y = torch.aten.{name.removeprefix('onnx.').lower()} %v0 : {types}", ["%y"])
     decompose = "torch-decompose-complex-ops, canonicalize"
     run(module, f"func.func(convert-torch-onnx-to-torch, {decompose}, {decompose})")
     if re.search(
@@ -93,9 +97,11 @@ def from_torch(module: ir.Module) -> None:
         run(module, "symbol-dce, torch-backend-to-linalg-on-tensors-backend-pipeline")
     except ir.MLIRError as error:
         # An op that no pass knows is left as it is, and the error is about its first argument.
-        if re.search(r"operation 'torch\.(constant\.|prim\.ListConstruct)", str(error)):
+        if re.search(r"operation 'torch\.(constant\.|prim\.ListConstruct|vtensor\.literal)", str(error)):
             _refuse_any(module, "torch.aten.", "torch.prims.", "torch.operator")
-        raise
+        # The last pass only checks for a list of ops, which lacks the select that an `if` of tensors folds to.
+        if "operation 'arith.select'" not in str(error):
+            raise
     numerics.keep_nan(module)
 
 

@@ -1,5 +1,6 @@
 """Read an ONNX model without its weights, and restate it in the form that torch-mlir's importer takes."""
 
+import contextlib
 import math
 from collections import Counter
 from collections.abc import Iterator
@@ -17,6 +18,8 @@ from . import INLINE_ELEMENTS, Refusal, onnx_folding
 from .store import Store
 
 _OLDEST_OPSET = 17
+EXACT_LOG_SOFTMAX = 29
+"""The opset from which the definition of LogSoftmax keeps the digits of a probability near 1."""
 
 
 def graphs(graph: onnx.GraphProto) -> Iterator[onnx.GraphProto]:
@@ -124,8 +127,15 @@ def normalise(model: onnx.ModelProto) -> onnx.ModelProto:
     if model.functions:
         model = onnx.inliner.inline_local_functions(model, convert_version=True)
     _name_layers(model)
+    if opset(model) < 9 and (scans := [node for node in nodes(model) if node.op_type == "Scan"]):
+        raise Refusal("onnx cannot raise a Scan of opset 8 without losing its batch", scans[0].name)
     if opset(model) < _OLDEST_OPSET:
         model = onnx.version_converter.convert_version(model, _OLDEST_OPSET)
+    logarithms = any(node.op_type in ("LogSoftmax", "SoftmaxCrossEntropyLoss") for node in nodes(model))
+    if logarithms and opset(model) < EXACT_LOG_SOFTMAX <= onnx.defs.onnx_opset_version():
+        # The converter lacks some ops, and the older form loses only a rounding error of 1.
+        with contextlib.suppress(RuntimeError, onnx.version_converter.ConvertError):
+            model = onnx.version_converter.convert_version(model, EXACT_LOG_SOFTMAX)
     _name_layers(model)
     return onnx_folding.settle(model, opset(model))
 

@@ -13,7 +13,7 @@ from torch_mlir import fx
 
 X, W = sample("f32", 4, 8), sample("f32", 8, 300)
 FUNCTIONS = {
-    "layers": lambda x: [jax.nn.softmax(jax.nn.gelu(x @ W, approximate=False)), jnp.cumsum(x, 1), x.argmax(1)],
+    "layers": lambda x: [jax.nn.softmax(jax.nn.gelu(x @ x.T, approximate=False)), jnp.cumsum(x, 1), x.argmax(1)],
     "orders": lambda x: [jnp.sort(x, 0), jnp.argsort(jnp.round(x), 1), *lax.top_k(x, 3)],
     "writes": lambda x: [x.at[jnp.array([0, 2, 2, 9])].add(1), x.at[1:3, jnp.array([5, -1])].set(x[:2, :2])],
     "control": lambda x: [

@@ -1,5 +1,6 @@
 """MLIR in the torch, tm_tensor or stablehlo dialect."""
 
+import re
 from pathlib import Path
 from typing import Any
 
@@ -26,5 +27,9 @@ def _lower(module: ir.Module) -> None:
 
 
 def convert(folder: Path) -> tuple[str, dict[str, Any]]:
+    source = (folder / SOURCE).read_bytes()
+    if not source.startswith(b"ML\xefR"):
+        # JAX's StableHLO is newer than torch-mlir's, and has this op too.
+        source = re.sub(rb'(= "?)stablehlo\.fma\b', rb"\1math.fma", source)
     with context():
-        return finishing.finish(ir.Module.parse((folder / SOURCE).read_bytes()), _lower, {}), {}
+        return finishing.finish(ir.Module.parse(source), _lower, {}), {}

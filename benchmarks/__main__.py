@@ -61,7 +61,9 @@ def installed(prefix: Path, package: str) -> str:
 
 
 def megabytes(prefix: Path, word: str) -> str:
-    records = (json.loads(path.read_text()) for path in prefix.glob("conda-meta/*.json") if word in path.name)
+    """libmlir-llvm counts as LLVM."""
+    names = (path for path in prefix.glob("conda-meta/*.json") if word in path.name.replace("mlir-llvm", "llvm"))
+    records = (json.loads(path.read_text()) for path in names)
     return f"{sum((prefix / file).lstat().st_size for record in records for file in record['files']) / 1e6:.0f} MB"
 
 

@@ -20,7 +20,7 @@ OURS = re.compile(r"_Z(?!TH)[A-Z]*(4llvm|4mlir|8nanobind)|mlir[A-Z]|LLVM")
 # names of the bindings' classes, and std::regex's constants.
 HARMLESS = re.compile(r"_Z(GV)?Z.*resolveTypeID|CallbacksHolder|6python\w+4nameE$|regex_traits")
 # Bytes to download and to install, for mlir-python with mlir-libs.
-BUDGETS = {"21": (82e6, 265e6), "22": (88e6, 295e6)}
+BUDGETS = {"21": (82e6, 260e6), "22": (87e6, 290e6)}
 
 
 @pytest.fixture(scope="module")

@@ -10,6 +10,7 @@ import sys
 from pathlib import Path
 
 import pytest
+import validation
 from conformance import corpus
 
 pytestmark = pytest.mark.slow
@@ -60,8 +61,8 @@ def test_operator(operator, target, venv, tmp_path, monkeypatch, request):
     tests = corpus.tests(venv, operator)
     assert len(tests) == COUNTS[operator]
     if target == "vulkan":
-        monkeypatch.setenv("VK_DRIVER_FILES", str(Path(sys.prefix, "share/vulkan/icd.d")))
-        monkeypatch.setenv("MESA_SHADER_CACHE_DISABLE", "true")
+        for name, value in validation.variables(Path(sys.prefix)).items():
+            monkeypatch.setenv(name, value)
         able = [test for test in tests if not NOT_ON_VULKAN.search((test / "test.mlir").read_text())]
         tests = able[:: -(-len(able) // ON_VULKAN)]
     problems = judge(tests, target, corpus.verifier(venv), tmp_path)

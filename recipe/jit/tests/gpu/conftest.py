@@ -3,6 +3,7 @@ import sys
 from pathlib import Path
 
 import pytest
+import validation
 from devices import build, cutting  # noqa: F401
 from mlir.jit.gpu import process
 
@@ -18,8 +19,8 @@ def no_workers():
 
 @pytest.fixture(autouse=True)
 def lavapipe(monkeypatch, no_workers):
-    """Hides the machine's own drivers. With a shader from its cache, lavapipe would not use its LLVM."""
+    """A Vulkan call that breaks the specification ends the worker, and so fails the test."""
     for name in [name for name in os.environ if name.startswith(_SETTINGS)]:
         monkeypatch.delenv(name)
-    monkeypatch.setenv("VK_DRIVER_FILES", str(Path(sys.prefix, "share/vulkan/icd.d")))
-    monkeypatch.setenv("MESA_SHADER_CACHE_DISABLE", "true")
+    for name, value in validation.variables(Path(sys.prefix)).items():
+        monkeypatch.setenv(name, value)

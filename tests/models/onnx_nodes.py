@@ -6,6 +6,7 @@ import dataclasses
 import numpy as np
 import onnx
 from mlir import jit
+from onnx.reference import ReferenceEvaluator
 
 # The tests' own tolerances leave no room for sums in another order, or for halves that round once.
 LEAST = {"float16": 4e-3, "bfloat16": 3e-2, "float32": 2e-5}
@@ -27,6 +28,10 @@ def difference(actual, expected, case):
     return "" if close.all() else f"{actual[~close][:4]} for {expected[~close][:4]}"
 
 
+def differences(results, expected, case):
+    return "".join(difference(*pair, case) for pair in zip(results, map(array, expected), strict=True))
+
+
 def with_constants(case):
     """The same case with one input. Real models have their axes, shapes and paddings as constants."""
     ((inputs, expected), *_), model = case.data_sets, copy.deepcopy(case.model)
@@ -36,7 +41,7 @@ def with_constants(case):
 
 
 def verdict(case, folder):
-    """`passes`, `refused`, `crashes`, `raises` or `wrong`, and the details."""
+    """`passes`, `as defined`, `refused`, `crashes`, `raises` or `wrong`, and the details."""
     onnx.save(case.model, folder / "node.onnx")
     try:
         model = jit.load(folder / "node.onnx")
@@ -47,7 +52,12 @@ def verdict(case, folder):
             results = model(*map(array, inputs))
         except (jit.ExecutionError, MemoryError, TypeError, ValueError) as error:
             return "raises", str(error)
-        for pair in zip(results if len(expected) > 1 else [results], map(array, expected), strict=True):
-            if fault := difference(*pair, case):
-                return "wrong", fault
+        results = results if len(expected) > 1 else [results]
+        if (fault := differences(results, expected, case)) and "_expanded" in case.name:
+            # Such a case has the outputs of the op itself, which may be more exact than its definition allows.
+            feeds = dict(zip(model.inputs, map(array, inputs), strict=True))
+            if not differences(results, ReferenceEvaluator(case.model).run(None, feeds), case):
+                return "as defined", fault
+        if fault:
+            return "wrong", fault
     return "passes", ""

@@ -8,7 +8,7 @@ import onnx_nodes
 from mlir.jit.importers import child
 from onnx.backend.test.case import node
 
-LEAST_SHARE = 0.6
+LEAST_SHARE = 0.69
 
 
 def test_every_node(tmp_path, monkeypatch, record_property):
@@ -24,7 +24,9 @@ def test_every_node(tmp_path, monkeypatch, record_property):
     record_property("summary", f"ONNX's {len(cases)} node tests: {dict(counts)}")
     for case in cases:
         verdict, details = verdicts[case.name]
-        if verdict == "refused" and "not supported" not in details and len(case.data_sets[0][0]) > 1:
+        inputs = case.data_sets[0][0]
+        tensors = len(inputs) > 1 and all(hasattr(value, "dtype") for value in inputs)
+        if verdict == "refused" and "not supported" not in details and tensors and "_expanded" not in case.name:
             verdicts[f"{case.name}, with constants"] = onnx_nodes.verdict(onnx_nodes.with_constants(case), tmp_path)
     assert {name: found for name, found in verdicts.items() if found[0] in ("crashes", "wrong")} == {}
     assert counts["passes"] >= LEAST_SHARE * len(cases)

@@ -76,8 +76,8 @@ def _spawn(job: list[Any], log: int) -> int:
 def _fork(job: list[Any], log: int) -> int:
     """For a job that holds PyTorch's objects, which a new Python would need seconds to read."""
     with warnings.catch_warnings():
-        # The child computes nothing, so it needs none of the threads that Python warns of.
-        warnings.simplefilter("ignore", DeprecationWarning)
+        # The child computes nothing, so it needs none of the threads that Python and JAX warn of.
+        warnings.simplefilter("ignore")
         child = os.fork()
     if not child:
         try:

@@ -58,7 +58,7 @@ class Cache:
 
     @property
     def wheels(self) -> Path:
-        """The last wheels, and the LLVM that was linked for them."""
+        """The last wheels."""
         return self._own / "wheels"
 
     @property

@@ -19,6 +19,8 @@ MODULES = sorted(
     ".".join(("mlir", *path.relative_to(PACKAGE).parent.parts, path.name.partition(".")[0])).removesuffix(".__init__")
     for pattern in ("*.py", "*.cpython-*.so")
     for path in PACKAGE.rglob(pattern)
+    # mlir-jit's own modules, of which some need an importer.
+    if not path.is_relative_to(PACKAGE / "_jit")
 )
 
 

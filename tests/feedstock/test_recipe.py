@@ -19,6 +19,7 @@ from support import DEFAULT as RECIPE
 from support import ROOT, run
 
 MAJOR, VERSION = RECIPE.major, RECIPE.version
+LINK = f"libmlir-llvm-link{RECIPE.major}"
 CONFIGS = sorted((ROOT / ".ci_support").glob("*.yaml"))
 TEXT = (RECIPE.folder / "recipe.yaml").read_text()
 
@@ -51,7 +52,8 @@ def test_each_config_renders_every_python_and_the_rest_once(config, copy):
     outputs = render(copy, config)
     counts = Counter(output["package"]["name"] for output in outputs)
     pythons = len(yaml.safe_load(config.read_text())["python"])
-    assert {name: n for name, n in counts.items() if n > 1} == {"mlir-python": pythons, "mlir-python-bindings": pythons}
+    several = {"mlir-python": pythons, "mlir-python-bindings": pythons, **({LINK: 2} if "linux" in config.stem else {})}
+    assert {name: n for name, n in counts.items() if n > 1} == several
     assert all(output["tests"] for output in outputs)
 
 
@@ -84,7 +86,7 @@ def test_every_package_with_binaries_is_tested_alone(rendered):
         return test.get("script") == "tests/alone.py" and "mlir-linkcheck" in needs["build"] and not needs.get("run")
 
     without = {item["recipe"]["package"]["name"] for item in rendered if not any(map(alone, item["recipe"]["tests"]))}
-    assert without == {"mlir-jit", "mlir-linkcheck", "mlir-python-bindings"}
+    assert without == {LINK, "mlir-jit", "mlir-linkcheck", "mlir-python-bindings"}
 
 
 def redone(before, after):
@@ -159,7 +161,8 @@ def test_each_package_of_the_assertions_build_is_held_to_its_marker(copy, render
     del outputs["mlir-jit"]
     assert [name for name in outputs if "mlir-assertions" not in needs(name)] == ["mlir-linkcheck"]
     for name, output in outputs.items():
-        assert output["build"]["variant"]["down_prioritize_variant"] == 1, name
+        stand_in = output["build"]["string"].startswith("libllvm_")
+        assert output["build"]["variant"]["down_prioritize_variant"] == 1 + stand_in, name
         assert "split_" not in output["build"]["string"], name
 
 

@@ -53,7 +53,8 @@ def test_twine_accepts_them(checkers):
 def test_they_pin_each_other_with_versions_that_pypi_cannot_have():
     everything = [metadata(wheel) for wheel in built()]
     pins = {f"{fields['Name']}=={fields['Version']}" for fields in everything}
-    needs = {need.partition(";")[0] for fields in everything for need in fields.get_all("Requires-Dist", [])}
+    listed = (need for fields in everything for need in fields.get_all("Requires-Dist", []))
+    needs = {re.sub(r"\[\w+]|;.*", "", need) for need in listed}
     assert all("+" in each for each in pins)
     assert {need for need in needs if "mlir" in need} == pins - {pin(), DEVELOPMENT}
 

@@ -8,7 +8,7 @@ import pytest
 from feedstock.cache import WHEELHOUSE
 from feedstock.wheels import catalogue
 from mlir_linkcheck import check_paths
-from support import CLANG, DEFAULT, MAJOR, ROOT
+from support import CLANG, DEFAULT, MAJOR, PLATFORM, ROOT
 from wheels.projects import metadata
 from wheels.venvs import DEVELOPMENT, INSTALL, WHEEL_VERSION, pin, tag_of
 
@@ -69,8 +69,12 @@ def test_uv_builds_the_sample_with_clang(venv, environment, developer, sample, d
 
 def test_a_conda_environments_compiler_builds_a_manylinux_2_28_wheel(environment, base_python, venv, sample, drivers):
     python = f"python 3.{tag_of(base_python).removeprefix('cp3')}.*"
-    author = environment("wheel-author", "mlir", python, "cxx-compiler", "cmake", "ninja", "pip")
-    author.shell(f"pip wheel --no-deps --find-links '{WHEELHOUSE}' --wheel-dir dist ./dialect", cwd=sample.parent)
+    author = environment(
+        "wheel-author", "mlir", python, "cxx-compiler", f"sysroot_{PLATFORM} 2.28.*", "cmake", "ninja", "pip"
+    )
+    # As a later sysroot marks its programs.
+    mark = 'export LDFLAGS="$LDFLAGS -Wl,-z,x86-64-v2"; ' * (PLATFORM == "linux-64")
+    author.shell(f"{mark}pip wheel --no-deps --find-links '{WHEELHOUSE}' --wheel-dir dist ./dialect", cwd=sample.parent)
     (wheel,) = sample.parent.glob("dist/mlir_fixed-*.whl")
     assert wheel.stat().st_size < 1_000_000
     assert min(map(int, re.findall(r"manylinux_2_(\d+)", wheel.name))) <= 28

@@ -119,7 +119,9 @@ def repair(wheel: Path, folder: Path) -> Repaired:
         # auditwheel copies in any other library that the binaries need, which the run paths no longer lead to.
         search = os.pathsep.join(filter(None, (os.environ.get("AUDITWHEEL_LD_LIBRARY_PATH"), *tree.outside)))
         options = *(f"--exclude={name}" for name in (*tree.needed, *names.OF_DRIVERS)), f"--wheel-dir={scratch}/done"
-        run(python, "-m", "auditwheel", "repair", *options, packed, AUDITWHEEL_LD_LIBRARY_PATH=search)
+        # RHEL 9's start files, which are also conda-forge's, mark every program as x86-64-v2. The loader checks that.
+        audit = "auditwheel", "repair", "--disable-isa-ext-check"
+        run(python, "-m", *audit, *options, packed, AUDITWHEEL_LD_LIBRARY_PATH=search)
         (done,) = scratch.glob("done/*.whl")
         folder.mkdir(parents=True, exist_ok=True)
         return Repaired(Path(shutil.move(done, folder / done.name)), added)

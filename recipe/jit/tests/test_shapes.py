@@ -11,7 +11,7 @@ from mlir.jit import targets
 from mlir.jit.schedule import threads
 from spelling import MAJOR
 
-REGISTERS = [targets.registers(), targets.Registers(128, 16), targets.Registers(512, 32), targets.Registers(128, 32)]
+FAMILIES = [family for family in targets.FAMILIES.values() if set(family.needs) <= targets.host_features()]
 
 
 class Trial:
@@ -51,7 +51,7 @@ class Trial:
 @pytest.fixture
 def trial(request, seed, monkeypatch):
     random = np.random.default_rng([seed, *request.function.__name__.encode()])
-    monkeypatch.setattr(targets, "registers", lambda: REGISTERS[seed % 4])
+    monkeypatch.setattr(targets, "host_family", lambda: FAMILIES[seed % len(FAMILIES)])
     if seed % 3 == 2:
         libraries = [path for path in distribution.runtime_libs() if "libomp" not in path]
         monkeypatch.setattr(threads, "runtime_libs", lambda: libraries)

@@ -18,6 +18,7 @@ from .core.steps import Lowering
 from .errors import CompileError, explain
 from .importers import limits
 from .importers.source import new_context
+from .targets import Family
 from .upstream import declarations
 
 Target = Literal["cpu", "cuda", "vulkan"]
@@ -42,7 +43,13 @@ class Plan:
 
     @contextmanager
     def lowered(
-        self, module: ir.Module | None = None, *, prepared: bool = False, timed: bool = False, with_ir: bool = False
+        self,
+        module: ir.Module | None = None,
+        *,
+        prepared: bool = False,
+        timed: bool = False,
+        with_ir: bool = False,
+        family: Family | None = None,
     ) -> Iterator[Lowered]:
         """Within the module's context. `module` saves parsing the bytecode, and is changed.
 
@@ -52,7 +59,7 @@ class Plan:
             if module is None:
                 module = ir.Module.parse(self.bytecode, (not host.forked() and self.context) or new_context())
             state = Lowering(module, self.origin, hoists=self.hoists, layers=[] if timed else None)
-            state.steps.with_ir = with_ir
+            state.steps.with_ir, state.family = with_ir, family or state.family
             with refusing(state), module.context, ir.Location.unknown():
                 yield self._lower(state, prepared)
 

@@ -8,6 +8,7 @@ from typing import Any
 from mlir import ir
 from mlir.passmanager import PassManager
 
+from .. import targets
 from ..errors import CompileError, explain, place
 from . import gate
 from .editing import walk
@@ -43,6 +44,8 @@ class Lowering:
     """Whether work on constants is done once, when the code is loaded."""
     layers: list[str] | None = None
     """A list asks for code that times each layer, and gets their names."""
+    family: targets.Family = field(default_factory=lambda: targets.host_family())
+    """That of the processor which will run the code. Weights are packed for the host's, whatever this is."""
     sources: list[tuple[ir.Location, str]] = field(init=False)
     """The location and the name of each op that the user wrote."""
 

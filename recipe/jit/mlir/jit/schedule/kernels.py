@@ -13,7 +13,7 @@ PREFIX = "jit.contract"
 
 
 def lanes(element: str) -> int:
-    return targets.registers().bits // int(element[1:])
+    return targets.host_family().bits // int(element[1:])
 
 
 def panel_width(element: str, columns: int | None) -> int:

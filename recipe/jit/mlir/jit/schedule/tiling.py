@@ -36,7 +36,7 @@ _GENERIC = 'transform.structured.match ops{["linalg.generic"]} in'
 
 def _tallest(kernel: Kernel) -> int:
     """The most rows whose sums stay in registers."""
-    return min(8, (targets.registers().count - 4) // _vectors(kernel))
+    return min(8, (targets.host_family().registers - 4) // _vectors(kernel))
 
 
 def _vectors(kernel: Kernel) -> int:

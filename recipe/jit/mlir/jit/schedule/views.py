@@ -82,8 +82,8 @@ class Constants:
     def __init__(self, module: ir.Module) -> None:
         literals = [op.result for op in walk(module.operation, "arith.constant")]
         tensors = [value for value in literals if isinstance(value.type, ir.RankedTensorType)]
-        halves = sum(_count(value) for value in tensors if str(element(value.type)) in targets.halves())
-        self._narrow = targets.halves() if halves >= _MANY_HALVES else ()
+        halves = sum(_count(value) for value in tensors if str(element(value.type)) in targets.host_family().halves)
+        self._narrow = targets.host_family().halves if halves >= _MANY_HALVES else ()
         self._values: set[ir.Value] = set()
         self._reads: dict[ir.Value, list[tuple[ir.Operation, View]]] = defaultdict(list)
         for function in public_functions(module):

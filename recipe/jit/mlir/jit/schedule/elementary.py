@@ -3,9 +3,13 @@
 The coefficients are weighted least-squares fits, iterated towards the least maximum relative error.
 """
 
+from collections.abc import Callable, Sequence
+from functools import partial
+
 from mlir import ir
 
-from ..core.editing import call, link, replace, walk
+from ..core.editing import body, call, children, link, replace, walk
+from ..core.terms import Operand, Term, before, element, emit
 from ..upstream import math_ops
 
 _EXP = (1.0, 1.0, 0.499999934, 0.166665205, 0.0416683899, 0.00836873597, 0.00138145594)
@@ -24,81 +28,78 @@ _ODD = {
 }
 
 
-def _constants(**values: float) -> str:
-    return "\n".join(f"%{name} = arith.constant {value:.9e} : f32" for name, value in values.items())
+def _multiply_add(a: Term, b: Operand, c: Operand) -> Term:
+    """Fused, where the processor can."""
+    contract = ir.Attribute.parse("#arith.fastmath<contract>")
+    (product,) = emit("arith.mulf", [a, a.like(b)], a.type, fastmath=contract)
+    return emit("arith.addf", [product, a.like(c)], a.type, fastmath=contract)[0]
 
 
-def _multiply_add(result: str, a: str, b: str, c: str) -> str:
-    return f"""%{result}_product = arith.mulf %{a}, %{b} fastmath<contract> : f32
-      %{result} = arith.addf %{result}_product, %{c} fastmath<contract> : f32"""
+def _polynomial(x: Term, coefficients: Sequence[float]) -> Term:
+    total = x.like(coefficients[-1])
+    for coefficient in reversed(coefficients[:-1]):
+        total = _multiply_add(total, x, coefficient)
+    return total
 
 
-def _polynomial(name: str, coefficients: tuple[float, ...], x: str) -> str:
-    """Defines `%<name>0`."""
-    top = len(coefficients) - 1
-    lines = [_constants(**{f"{name}{n}" if n == top else f"{name}_c{n}": c for n, c in enumerate(coefficients)})]
-    lines += [_multiply_add(f"{name}{n}", f"{name}{n + 1}", x, f"{name}_c{n}") for n in reversed(range(top))]
-    return "\n".join(lines)
-
-
-def _clamp(result: str, x: str, low: float, high: float) -> str:
-    """A NaN passes."""
-    return f"""{_constants(**{f"{result}_low": low, f"{result}_high": high})}
-      %{result}_under = arith.cmpf olt, %{x}, %{result}_low : f32
-      %{result}_raised = arith.select %{result}_under, %{result}_low, %{x} : f32
-      %{result}_over = arith.cmpf ogt, %{result}_raised, %{result}_high : f32
-      %{result} = arith.select %{result}_over, %{result}_high, %{result}_raised : f32"""
-
-
-def _exp() -> str:
+def _exp(x: Term) -> Term:
     # x = n ln 2 + r. Adding 1.5 * 2^23 rounds n into the low bits, with twice the exponent's bias.
     # 2^n is applied in two halves, so that results overflow and underflow as they should.
-    return f"""{_clamp("z", "x", -104.0, 89.0)}
-      {_constants(log2e=1.442695041, magic=12582912.0 + 254, high=-0.693359375, low=2.12194440e-4)}
-      {_multiply_add("shifted", "z", "log2e", "magic")}
-      %n = arith.subf %shifted, %magic : f32
-      {_multiply_add("rough", "n", "high", "z")}
-      {_multiply_add("r", "n", "low", "rough")}
-      {_polynomial("p", _EXP, "r")}
-      %one = arith.constant 1 : i32
-      %mantissa = arith.constant 23 : i32
-      %bits = arith.bitcast %shifted : f32 to i32
-      %half = arith.shrui %bits, %one : i32
-      %rest = arith.subi %bits, %half : i32
-      %half_bits = arith.shli %half, %mantissa : i32
-      %rest_bits = arith.shli %rest, %mantissa : i32
-      %first = arith.bitcast %half_bits : i32 to f32
-      %second = arith.bitcast %rest_bits : i32 to f32
-      %scaled = arith.mulf %p0, %first : f32
-      %y = arith.mulf %scaled, %second : f32"""
+    x = (x < -104).choose(-104, x)
+    x, magic = (x > 89).choose(89, x), 12582912.0 + 254
+    shifted = _multiply_add(x, 1.442695041, magic)
+    n = shifted - magic
+    r = _multiply_add(n, 2.12194440e-4, _multiply_add(n, -0.693359375, x))
+    half = shifted.bits >> 1
+    first, second = ((part << 23).cast("bitcast", "f32") for part in (half, shifted.bits - half))
+    return _polynomial(r, _EXP) * first * second
 
 
-def _odd(p: tuple[float, ...], q: tuple[float, ...], limit: float) -> str:
-    return f"""{_constants(limit=limit, one=1.0)}
-      %size = math.absf %x : f32
-      %square = arith.mulf %x, %x : f32
-      {_polynomial("p", p, "square")}
-      {_polynomial("q", q, "square")}
-      %top = arith.mulf %size, %p0 : f32
-      %ratio = arith.divf %top, %q0 : f32
-      %far = arith.cmpf oge, %size, %limit : f32
-      %over = arith.cmpf ogt, %ratio, %one : f32
-      %saturated = arith.ori %far, %over : i1
-      %magnitude = arith.select %saturated, %one, %ratio : f32
-      %y = math.copysign %magnitude, %x : f32"""
+def _odd(p: tuple[float, ...], q: tuple[float, ...], limit: float, x: Term) -> Term:
+    size, square = abs(x), x * x
+    ratio = size * _polynomial(square, p) / _polynomial(square, q)
+    return ((size >= limit) | (ratio > 1)).choose(1, ratio).signed_as(x)
+
+
+_FORMULAS: dict[str, Callable[..., Term]] = {
+    "math.exp": _exp,
+    **{f"math.{name}": partial(_odd, *terms) for name, terms in _ODD.items()},
+}
+_INSTRUCTIONS = ("absf", "absi", "ceil", "copysign", "floor", "fma", "round", "roundeven", "rsqrt", "sqrt", "trunc")
+
+VECTORISED = frozenset({*_FORMULAS, *(f"math.{name}" for name in _INSTRUCTIONS)})
+"""The math ops that need no call for each lane of a vector with one axis, if its floats are f32."""
+
+
+def _suffix(type: ir.Type) -> str | None:
+    """Of the name of the function for this type, if there is one."""
+    if not isinstance(element(type), ir.F32Type):
+        return None
+    if isinstance(type, ir.VectorType):
+        return f".x{type.shape[0]}" if type.rank == 1 and not type.scalable else None
+    return ""
+
+
+def _define(module: ir.Module, name: str, op: ir.Operation) -> None:
+    parameters = ", ".join(f"%x{n}: {value.type}" for n, value in enumerate(op.operands))
+    text = f"""func.func private @{name}({parameters}) -> {op.result.type}
+      attributes {{passthrough = ["alwaysinline"]}} {{ return %x0 : {op.result.type} }}"""
+    scratch = ir.Module.parse(text)
+    block = body(children(scratch.body)[0])
+    (end,) = children(block)
+    with before(end):
+        end.operands[0] = _FORMULAS[op.name](*map(Term, block.arguments)).value
+    link(module, scratch)
 
 
 def substitute(module: ir.Module) -> None:
     math_ops.use_libm(module)
-    linked = set()
-    for op in walk(module.operation, "math.exp", "math.erf", "math.tanh"):
-        name = op.name.removeprefix("math.")
-        if name not in ("exp", *_ODD) or not isinstance(op.result.type, ir.F32Type):
+    defined = set()
+    for op in walk(module.operation, *_FORMULAS):
+        if op.name not in _FORMULAS or (suffix := _suffix(op.result.type)) is None:
             continue
-        if name not in linked:
-            linked.add(name)
-            text = f"""func.func private @jit.{name}(%x: f32) -> f32 attributes {{passthrough = ["alwaysinline"]}} {{
-              {_exp() if name == "exp" else _odd(*_ODD[name])}
-              return %y : f32 }}"""
-            link(module, text)
-        replace(op, call(op, f"jit.{name}", list(op.operands), op.result.type).results)
+        name = f"jit.{op.name.removeprefix('math.')}{suffix}"
+        if name not in defined:
+            defined.add(name)
+            _define(module, name, op)
+        replace(op, call(op, name, list(op.operands), op.result.type).results)

@@ -3,7 +3,7 @@
 import re
 
 from . import frontend, schedule
-from .backend import buffers, llvm
+from .backend import buffers, entries, llvm, temporaries
 from .core.editing import symbol
 from .core.signature import public_functions
 from .core.steps import Lowering
@@ -27,6 +27,7 @@ def lower(lowering: Lowering, threads: int) -> list[str]:
     schedule.on_buffers(lowering, threads)
     llvm.to_loops(lowering)
     schedule.on_loops(lowering, threads)
+    lowering.rewrite("Put temporary buffers in the workspace", temporaries.mark, entries.PREPARE)
     llvm.to_llvm(lowering)
     return symbols
 

@@ -11,7 +11,7 @@ from collections.abc import Mapping
 from mlir import ir
 
 from ..core.editing import attributes_of, callee, children, insert, users
-from . import graphs
+from . import graphs, temporaries
 from .building import call, constant, first, widen
 from .graphs import Count, terminator
 
@@ -23,6 +23,7 @@ _LONG_TURN = 1 << 10  # hides the cost of counting each turn
 _LIGHT_TURN = 1 << 7
 _UNKNOWN = _PERIOD >> 6  # a function that is not the program's
 _KNOWN = {"puts": 0, "abort": 0, "malloc": 1 << 10, "aligned_alloc": 1 << 10, "free": 1 << 10, "memrefCopy": _PERIOD}
+_KNOWN[temporaries.MARKER] = 0
 
 
 def add(function: ir.Operation, callees: Mapping[str, int], recursive: bool) -> int:

@@ -7,7 +7,7 @@ from mlir import ir
 from ..core.editing import body, callee, children, definitions, insert, producer, replace, symbol, users, walk
 from ..frontend.preparing import CLOSED
 from ..upstream import declarations
-from . import graphs, layers, polling, stack, tasks, wrappers
+from . import graphs, layers, polling, stack, tasks, temporaries, wrappers
 from .building import address, call, first, pointer, referent
 
 _RENAMED = {
@@ -71,10 +71,13 @@ def thread(module: ir.Module, stateful: set[str], callbacks: Collection[str]) ->
             state = call(first(function), "jit.root", [state], state.type).result
         calls = [op for op in walk(function, "llvm.call") if op.name == "llvm.call"]
         called = [callee(op) for op in calls]
-        for op, name, following in zip(calls, called, [*called[1:], ""], strict=False):
+        for op, name, preceding, following in zip(calls, called, ["", *called], [*called[1:], ""], strict=False):
+            if name == temporaries.MARKER:
+                op.erase()
+                continue
             if name in stateful or (not name and closed):
                 new = wrappers.name(name)
-            elif not (new := _replacement(op, name, following)):
+            elif not (new := _replacement(op, name, preceding, following)):
                 _accompany(op, name, state, callbacks)
                 continue
             replace(op, list(call(op, new, [*op.operands, state], *op.results.types).results))
@@ -93,8 +96,10 @@ def _receive(function: ir.Operation) -> ir.Value:
     return block.add_argument(pointer(), function.location)
 
 
-def _replacement(op: ir.Operation, name: str, following: str) -> str:
+def _replacement(op: ir.Operation, name: str, preceding: str, following: str) -> str:
     """The function of the runtime that takes the place of a call, if any."""
+    if preceding == temporaries.MARKER:
+        return temporaries.REPLACEMENTS[name]
     if (name, following) == ("puts", "abort"):  # upstream's cf.assert
         return "jit.fail"
     if name == "aligned_alloc" and any(user.name == "llvm.intr.coro.begin" for user in users(op.result)):

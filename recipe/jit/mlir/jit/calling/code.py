@@ -11,14 +11,16 @@ from ..backend import entries
 from ..core import gate
 from ..core.steps import Lowering
 from . import host
+from .workspaces import Workspaces
 
 
 class Code:
     """It is unloaded with its last reference, and until then keeps alive what it calls and reads."""
 
     def __init__(self, loader: Any, *needs: object) -> None:
-        self._loader, self._needs = loader, needs
-        self._invoke(entries.ATTACH, host.ADDRESS)
+        self._loader, self._needs, self._workspaces = loader, needs, Workspaces()
+        addresses = (ctypes.c_void_p * 2)(host.ADDRESS, self._workspaces.address)
+        self._invoke(entries.ATTACH, ctypes.addressof(addresses))
 
     def entry(self, key: int | str) -> int:
         return self._invoke(f"{entries.entry(key)}.address")

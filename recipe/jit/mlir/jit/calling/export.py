@@ -5,7 +5,7 @@ from pathlib import Path
 from mlir import ir
 from mlir.execution_engine import ExecutionEngine
 
-from ..backend import data, entries
+from ..backend import data, entries, runtime, temporaries
 from ..core.editing import children, definitions, identifier, rename, symbol
 from ..core.signature import Signature
 from ..plan import Plan
@@ -26,6 +26,8 @@ def export(plan: Plan, signatures: list[Signature], store: Store, path: Path) ->
         data.embed(module, store.arrays)
         # The engine adds a global wrapper for every function, so all need names that no other export has.
         public = {entries.entry(number): header.entry(prefix, number) for number in range(len(signatures))}
+        runtime.link(module, "", {temporaries.TRIM})
+        public[temporaries.TRIM] = header.entry(prefix, "trim")
         for function in definitions(module, "llvm.func"):
             rename(module, function, public.get(symbol(function), f"{prefix}.{symbol(function)}"))
         for op in children(module.body):

@@ -22,6 +22,10 @@ _TOP = """\
 extern "C" {
 #endif
 """
+_TRIM = """
+void {entry}(void);
+/* Frees the memory that the functions keep for their temporary buffers. Any thread may call it at any time. */
+static inline void {name}(void) {{ {entry}(); }}"""
 _BOTTOM = "\n#ifdef __cplusplus\n}\n#endif\n"
 _ELEMENTS = {
     "bool": "bool",
@@ -34,7 +38,7 @@ _ELEMENTS = {
 }
 
 
-def entry(prefix: str, number: int) -> str:
+def entry(prefix: str, number: int | str) -> str:
     return f"mlir_jit_{prefix}_{number}"
 
 
@@ -52,6 +56,10 @@ def write(prefix: str, signatures: list[Signature]) -> str:
         while name in functions or name in types:
             name += "_"
         functions[name] = _function(prefix, number, name, signature)
+    trim = f"{prefix}_trim"
+    while trim in functions:
+        trim += "_"
+    functions[trim] = _TRIM.format(name=trim, entry=entry(prefix, "trim"))
     return "\n".join([_TOP, *types.values(), *functions.values()]) + _BOTTOM
 
 

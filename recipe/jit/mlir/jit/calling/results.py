@@ -15,8 +15,8 @@ from .arguments import Array, row_major
 
 Reader = Callable[[Any], Any]
 
-_free = ctypes.PyDLL(None).free
-_free.argtypes, _free.restype = [ctypes.c_void_p], None
+free = ctypes.PyDLL(None).free
+free.argtypes, free.restype = [ctypes.c_void_p], None
 _Memory = ctypes.c_char * (sys.maxsize >> 1)
 
 
@@ -25,14 +25,14 @@ class _Allocation(ctypes.Array[ctypes.c_char]):
 
     _type_, _length_ = ctypes.c_char, _Memory._length_
     # This runs no Python code, in which a Ctrl-C would be raised and then ignored.
-    __del__ = property(partial(partial, _free))
+    __del__ = property(partial(partial, free))
 
 
 def discard(frame: Any, allocations: list[int]) -> None:
     """Frees the results that no array owns yet."""
     for word in allocations:
         block, frame[word] = frame[word], 0
-        _free(block)
+        free(block)
 
 
 def _extend(array: Array, type: Type) -> Array:

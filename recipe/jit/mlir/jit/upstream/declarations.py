@@ -10,7 +10,7 @@ from ..core.editing import children, rename, symbol
 _VERBATIM = "\x01" + "_" * (sys.platform == "darwin")
 _OURS = {
     *("malloc", "calloc", "aligned_alloc", "realloc", "free", "memrefCopy", "puts", "abort", "_setjmp", "_longjmp"),
-    *("clock_gettime", "pthread_self", "sched_yield", "usleep", "__resume"),
+    *("clock_gettime", "madvise", "pthread_self", "sched_yield", "usleep", "__resume"),
 }
 
 

@@ -8,18 +8,20 @@ from mlir import ir
 from ...core.editing import children, symbol, walk
 from ..building import referent
 
-_NO_TASKS = "llvm.func private @jit.wait(%state: !llvm.ptr) { llvm.return }"
+_ENDINGS = {"jit.wait": {"jit.execute", "jit.start_task"}, "jit.settle": {"jit.borrow"}}
+"""Every call ends with these functions. Each is left empty unless the program uses one that gives it work."""
+_IDLE = "".join(f"llvm.func private @{name}(%state: !llvm.ptr) {{ llvm.return }}" for name in _ENDINGS)
 
 
 @cache
 def _text() -> str:
-    parts = "call", "memory", "signals", "stack", "tasks", "loops", "layers"
+    parts = "call", "memory", "workspace", "signals", "stack", "tasks", "loops", "layers"
     return "".join(resources.files(__name__).joinpath(f"{part}.mlir").read_text(encoding="utf-8") for part in parts)
 
 
 def link(module: ir.Module, text: str, wanted: set[str]) -> None:
     """Adds the symbols named in `wanted`, from `text` or the runtime, and all that those need."""
-    library, idle = ir.Module.parse(_text() + text), ir.Module.parse(_NO_TASKS)
+    library, idle = ir.Module.parse(_text() + text), ir.Module.parse(_IDLE)
     available = {symbol(op): op for op in children(library.body)}
     present = {symbol(op) for op in children(module.body) if "sym_name" in op.attributes}
     needed: set[str] = set()
@@ -30,13 +32,14 @@ def link(module: ir.Module, text: str, wanted: set[str]) -> None:
                 needed.add(name)
                 names.update(map(referent, walk(available[name], "llvm.call", "llvm.mlir.addressof")))
 
-    # Every call ends by waiting for its tasks. Most programs have none, and need not compile that.
-    waiting, available["jit.wait"] = available["jit.wait"], children(idle.body)[0]
+    endings = {name: available[name] for name in _ENDINGS}
+    available.update((symbol(op), op) for op in children(idle.body))
     need(set(wanted))
-    if needed & {"jit.execute", "jit.start_task"}:
-        available["jit.wait"] = waiting
-        needed.discard("jit.wait")
-        need({"jit.wait"})
+    for name, causes in _ENDINGS.items():
+        if needed & causes:
+            available[name] = endings[name]
+            needed.discard(name)
+            need({name})
     for name, op in available.items():
         if name in needed:
             op.clone(ir.InsertionPoint(module.body))

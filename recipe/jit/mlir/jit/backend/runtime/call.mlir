@@ -4,8 +4,9 @@
 // 0: a lock, 1: running tasks, 2: allocations, 3: their count, 4: room for them, 5: the calling thread,
 // 6: the first failure's message, 7: the call's state if this is a task's, 8: work since the last poll,
 // 9: how far down the stack is known to reach, 10: when Python was last asked for signals,
-// 11: the last thread that the call started, 12: a jmp_buf. A task's state uses only 5, 7, 8, 9 and 12.
-!state = !llvm.struct<(i64, i64, ptr, i64, i64, i64, ptr, ptr, i64, i64, i64, i64, array<64 x i64>)>
+// 11: the last thread that the call started, 12: the call's workspace, 13: its first loan,
+// 14: the highest end that a loan has had, 15: a jmp_buf. A task's state uses only 5, 7, 8, 9 and 15.
+!state = !llvm.struct<(i64, i64, ptr, i64, i64, i64, ptr, ptr, i64, i64, i64, i64, ptr, ptr, i64, array<64 x i64>)>
 // What calling/host.py says of the process. 0: Python's main thread, 1: running calls, 2: whether Python is exiting,
 // 3: whether to avoid the async runtime's threads, 4: whether they have been used, 5: 9 of the main thread's states,
 // 6 to 8: an exception, 9 to 12: functions of Python's, 13 to 17: functions of pthreads, or null.
@@ -35,7 +36,13 @@ llvm.mlir.global private @jit.process() : !ptr {
   llvm.return %alone : !ptr
 }
 
-llvm.func @jit.attach(%host: !ptr) {
+// Takes the addresses of the host and of the slots for workspaces.
+llvm.func @jit.attach(%addresses: !ptr) {
+  %both = llvm.load %addresses : !ptr -> !llvm.array<2 x ptr>
+  %host = llvm.extractvalue %both[0] : !llvm.array<2 x ptr>
+  %slots = llvm.extractvalue %both[1] : !llvm.array<2 x ptr>
+  %slots_at = llvm.mlir.addressof @jit.slots : !ptr
+  llvm.store %slots, %slots_at : !ptr, !ptr
   %process = llvm.mlir.addressof @jit.process : !ptr
   llvm.store %host, %process : !ptr, !ptr
   llvm.return
@@ -81,8 +88,8 @@ llvm.func private @jit.root(%state: !ptr) -> !ptr {
 
 // Starts a state for this thread, and gives its jmp_buf.
 llvm.func private @jit.enter(%state: !ptr, %outer: !ptr) -> !ptr {
-  %blank = llvm.mlir.zero : !llvm.array<12 x i64>
-  llvm.store %blank, %state : !llvm.array<12 x i64>, !ptr
+  %blank = llvm.mlir.zero : !llvm.array<15 x i64>
+  llvm.store %blank, %state : !llvm.array<15 x i64>, !ptr
   %self = llvm.call @pthread_self() : () -> i64
   %thread_at = llvm.getelementptr %state[0, 5] : (!ptr) -> !ptr, !state
   llvm.store %self, %thread_at : i64, !ptr
@@ -93,7 +100,7 @@ llvm.func private @jit.enter(%state: !ptr, %outer: !ptr) -> !ptr {
   %floor = llvm.sub %here, %granted : i64
   %floor_at = llvm.getelementptr %state[0, 9] : (!ptr) -> !ptr, !state
   llvm.store %floor, %floor_at : i64, !ptr
-  %buffer = llvm.getelementptr %state[0, 12] : (!ptr) -> !ptr, !state
+  %buffer = llvm.getelementptr %state[0, 15] : (!ptr) -> !ptr, !state
   llvm.return %buffer : !ptr
 }
 
@@ -128,7 +135,7 @@ llvm.func private @jit.fail(%message: !ptr, %state: !ptr) attributes {no_inline}
   llvm.call @jit.wait(%state) : (!ptr) -> ()
   llvm.br ^jump
 ^jump:
-  %buffer = llvm.getelementptr %state[0, 12] : (!ptr) -> !ptr, !state
+  %buffer = llvm.getelementptr %state[0, 15] : (!ptr) -> !ptr, !state
   %one = llvm.mlir.constant(1 : i32) : i32
   llvm.call @_longjmp(%buffer, %one) : (!ptr, i32) -> ()
   llvm.unreachable
@@ -185,6 +192,7 @@ llvm.func private @jit.run(%body: !ptr, %frame: !ptr, %sweep: i1) -> !ptr attrib
   llvm.br ^finish
 ^finish:
   llvm.call @jit.sweep(%state, %sweep) : (!ptr, i1) -> ()
+  llvm.call @jit.settle(%state) : (!ptr) -> ()
   %after = llvm.atomicrmw sub %calls, %one release : !ptr, i64
   %message = llvm.load %message_at : !ptr -> !ptr
   llvm.return %message : !ptr

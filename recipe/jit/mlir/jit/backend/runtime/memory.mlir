@@ -4,6 +4,7 @@ llvm.func @malloc(i64) -> !ptr
 llvm.func @aligned_alloc(i64, i64) -> !ptr
 llvm.func @realloc(!ptr, i64) -> !ptr
 llvm.func @free(!ptr)
+llvm.func @madvise(!ptr, i64, i32) -> i32
 
 llvm.mlir.global private constant @jit.exhausted("out of memory\00")
 
@@ -88,9 +89,31 @@ llvm.func private @jit.release(%block: !ptr, %own: !ptr) -> !ptr attributes {no_
   llvm.return %result : !ptr
 }
 
+// Asks Linux for huge pages wherever a whole one lies in the block, which then takes one page fault in place of 512.
+llvm.func private @jit.advise(%block: !ptr, %size: i64) {
+  %mask = llvm.mlir.constant(2097151) : i64
+  %pages = llvm.mlir.constant(-2097152) : i64
+  %start = llvm.ptrtoint %block : !ptr to i64
+  %later = llvm.add %start, %mask : i64
+  %end = llvm.add %start, %size : i64
+  %low = llvm.and %later, %pages : i64
+  %high = llvm.and %end, %pages : i64
+  %some = llvm.icmp "ult" %low, %high : i64
+  llvm.cond_br %some, ^ask, ^done
+^ask:
+  %first = llvm.inttoptr %low : i64 to !ptr
+  %length = llvm.sub %high, %low : i64
+  %huge = llvm.mlir.constant(14 : i32) : i32  // MADV_HUGEPAGE
+  %ignored = llvm.call @madvise(%first, %length, %huge) : (!ptr, i64, i32) -> i32
+  llvm.br ^done
+^done:
+  llvm.return
+}
+
 llvm.func private @jit.malloc(%size: i64, %state: !ptr) -> (!ptr {llvm.noalias}) attributes {no_inline} {
   %block = llvm.call @malloc(%size) : (i64) -> !ptr
   llvm.call @jit.track(%block, %state) : (!ptr, !ptr) -> ()
+  llvm.call @jit.advise(%block, %size) : (!ptr, i64) -> ()
   llvm.return %block : !ptr
 }
 

@@ -41,6 +41,9 @@ def _rename(module: ir.Module, ops: list[tuple[int, ir.Operation]], letter: str)
             for key, attribute in attributes_of(user).items():
                 if isinstance(attribute, ir.FlatSymbolRefAttr) and attribute.value in names:
                     user.attributes[key] = ir.FlatSymbolRefAttr.get(names[attribute.value])
+                elif user.name == f"llvm.mlir.global_{key}":  # constructors, which are in no region
+                    listed = [ir.FlatSymbolRefAttr.get(names.get(name, name)) for name in _references(attribute)]
+                    user.attributes[key] = ir.ArrayAttr.get(listed)
                 else:
                     nested.update(_references(attribute))
         for name in nested & names.keys():

@@ -58,7 +58,8 @@ def lower_with(lowering: Lowering, pipeline: str) -> list[str]:
     if cut:
         lowering.passes("Your pipeline, while it lowers TOSA", ", ".join(passes[:cut]))
     theirs = {op.name for op in lowering.find()}
-    lowering.rewrite("Check indices, sizes and divisors", checks.add, lowering.origin, written, False)
+    bits = lowering.family.bits
+    lowering.rewrite("Check indices, sizes and divisors", checks.add, lowering.origin, written, bits, False)
     frontend.secure(lowering, parallel=True)
     ours = {op.name for op in lowering.find()} - theirs
     lowering.passes("Your pipeline", ", ".join(passes[cut:]))

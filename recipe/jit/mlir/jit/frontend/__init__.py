@@ -35,7 +35,7 @@ def to_linalg(lowering: Lowering, parallel: bool = False) -> list[str]:
         lowering.rewrite("Copy the values of variables", preparing.copy_variables)
     if lowering.find("ml_program.global_store"):
         lowering.rewrite("Copy the values that variables are given", variables.copy_stored)
-    lowering.rewrite("Check indices, sizes and divisors", checks.add, lowering.origin, names)
+    lowering.rewrite("Check indices, sizes and divisors", checks.add, lowering.origin, names, lowering.family.bits)
     lowering.passes("Lower affine ops", "lower-affine")
     secure(lowering, parallel)
     lowering.rewrite("Restate what upstream would fold wrongly", folds.prepare)

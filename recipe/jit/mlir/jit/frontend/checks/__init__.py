@@ -51,12 +51,13 @@ def _functions(module: ir.Module, origin: str, written: Names) -> Iterator[Check
             )
 
 
-def add(module: ir.Module, origin: str, written: Names, builtin: bool = True) -> None:
+def add(module: ir.Module, origin: str, written: Names, vector_bits: int, builtin: bool = True) -> None:
     """`builtin` says that our own passes follow, the first of which lowers affine ops.
 
     Only then are a GPU's kernels checked, and is a size that equals an earlier one replaced by it.
     """
     for check in _functions(module, origin, written):
+        check.vector_bits = vector_bits
         promises.withdraw(check.op)
         rules.apply(check, builtin)
 

@@ -33,6 +33,8 @@ class Checker:
         """In a GPU's kernel, only the program's own values are compared."""
         self.builtin = True
         """Whether our own passes follow, and not the user's."""
+        self.vector_bits = 512
+        """The width of the processor's registers, or else the widest."""
         self.values, self.facts = Values(), Facts()
         self.frames: list[Frame] = []
         self.maps: dict[ir.Attribute, list[Node]] = {}

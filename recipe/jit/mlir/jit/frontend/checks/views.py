@@ -6,7 +6,6 @@ from mlir import ir
 
 from ...core.editing import insert, producer
 from ...core.signature import is_row_major
-from ...targets import host_family
 from . import shapes, sizes
 from .checker import SIZES, Checker
 from .reading import byte_size, element, groups, integer, is_ranked, operands, static_shape, window
@@ -128,5 +127,5 @@ def alignment(check: Checker, op: ir.Operation) -> None:
         old = integer(allocation, "alignment") if "alignment" in allocation.attributes else 1
         allocation.attributes["alignment"] = ir.IntegerAttr.get(ir.IntegerType.get_signless(64), max(old, row))
     start = writer.op("memref.extract_aligned_pointer_as_index", [source], ir.IndexType.get())
-    rest = writer.arith("andi", writer.arith("addi", start, *operands(op)[1:2]), min(row, host_family().bits // 8) - 1)
+    rest = writer.arith("andi", writer.arith("addi", start, *operands(op)[1:2]), min(row, check.vector_bits // 8) - 1)
     writer.insist(writer.compare(rest, "eq", 0), check.message("vectors are not aligned in "))

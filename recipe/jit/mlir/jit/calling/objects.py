@@ -7,8 +7,9 @@ import ctypes
 import sys
 import tempfile
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -22,21 +23,22 @@ from ..core.steps import Lowering
 from ..importers.source import new_context
 from .code import call_wrapper
 
-_LLVM = ctypes.PyDLL(_mlirExecutionEngine.__file__)
+LIBRARIES = ctypes.PyDLL(_mlirExecutionEngine.__file__)
+"""The symbols of the libraries that it links: LLVM's and MLIR's."""
 _PREFIX = b"_" * (sys.platform == "darwin")
 _EXPORTED = 1
 _SETTLING = 200  # milliseconds that unloading waits for the async runtime's tasks
 _BY_THE_ENGINE = ("llvm.mlir.global_ctors", "llvm.mlir.global_dtors", "gpu.binary")
 
 
-def _llvm(name: str, *arguments: Any, gives: Any = ctypes.c_void_p) -> Any:
+def call_llvm(name: str, *arguments: Any, gives: Any = ctypes.c_void_p) -> Any:
     """Each argument is a pointer or a size."""
-    return ctypes.PYFUNCTYPE(gives, *[ctypes.c_void_p] * len(arguments))((f"LLVM{name}", _LLVM))(*arguments)
+    return ctypes.PYFUNCTYPE(gives, *[ctypes.c_void_p] * len(arguments))((f"LLVM{name}", LIBRARIES))(*arguments)
 
 
 def _must(name: str, *arguments: Any) -> None:
-    if error := _llvm(name, *arguments):
-        raise RuntimeError(f"linking failed: {_llvm('GetErrorMessage', error, gives=ctypes.c_char_p).decode()}")
+    if error := call_llvm(name, *arguments):
+        raise RuntimeError(f"linking failed: {call_llvm('GetErrorMessage', error, gives=ctypes.c_char_p).decode()}")
 
 
 def _needs_engine(op: ir.Operation) -> bool:
@@ -66,27 +68,36 @@ class Symbol:
 
 
 def _buffer(object_file: bytes) -> Any:
-    return _llvm("CreateMemoryBufferWithMemoryRangeCopy", object_file, len(object_file), b"mlir.jit")
+    return call_llvm("CreateMemoryBufferWithMemoryRangeCopy", object_file, len(object_file), b"mlir.jit")
 
 
 def _symbols(object_file: bytes) -> list[Symbol]:
     found, buffer = [], _buffer(object_file)
-    binary = _llvm("CreateBinary", buffer, None, ctypes.byref(ctypes.c_void_p()))
-    symbol, section = (_llvm(f"ObjectFileCopy{kind}Iterator", binary) for kind in ("Symbol", "Section"))
-    while not _llvm("ObjectFileIsSymbolIteratorAtEnd", binary, symbol, gives=ctypes.c_int):
-        name = _llvm("GetSymbolName", symbol, gives=ctypes.c_char_p).removeprefix(_PREFIX)
-        _llvm("MoveToContainingSection", section, symbol)
-        undefined = _llvm("ObjectFileIsSectionIteratorAtEnd", binary, section, gives=ctypes.c_int)
-        home = None if undefined else _llvm("GetSectionName", section, gives=ctypes.c_char_p)
-        offset, size = (_llvm(f"GetSymbol{what}", symbol, gives=ctypes.c_uint64) for what in ("Address", "Size"))
+    binary = call_llvm("CreateBinary", buffer, None, ctypes.byref(ctypes.c_void_p()))
+    symbol, section = (call_llvm(f"ObjectFileCopy{kind}Iterator", binary) for kind in ("Symbol", "Section"))
+    while not call_llvm("ObjectFileIsSymbolIteratorAtEnd", binary, symbol, gives=ctypes.c_int):
+        name = call_llvm("GetSymbolName", symbol, gives=ctypes.c_char_p).removeprefix(_PREFIX)
+        call_llvm("MoveToContainingSection", section, symbol)
+        undefined = call_llvm("ObjectFileIsSectionIteratorAtEnd", binary, section, gives=ctypes.c_int)
+        home = None if undefined else call_llvm("GetSectionName", section, gives=ctypes.c_char_p)
+        offset = call_llvm("GetSymbolAddress", symbol, gives=ctypes.c_uint64)
+        size = 0 if undefined else call_llvm("GetSectionSize", section, gives=ctypes.c_uint64) - offset
         # Two symbols are in no section without being wanted: the source file's name, and the linker's own table.
-        if name not in (b"", b"LLVMDialectModule", b"_GLOBAL_OFFSET_TABLE_"):
+        # Others only mark where a section begins, or on Arm where code or data does.
+        if name not in (b"", b"LLVMDialectModule", b"_GLOBAL_OFFSET_TABLE_", home, b"$x", b"$d"):
             found.append(Symbol(name.decode(), home, offset, size))
-        _llvm("MoveToNextSymbol", symbol)
+        call_llvm("MoveToNextSymbol", symbol)
     for kind, handle in (("SymbolIterator", symbol), ("SectionIterator", section), ("Binary", binary)):
-        _llvm(f"Dispose{kind}", handle)
-    _llvm("DisposeMemoryBuffer", buffer)
-    return found
+        call_llvm(f"Dispose{kind}", handle)
+    call_llvm("DisposeMemoryBuffer", buffer)
+    return _trimmed(found)
+
+
+def _trimmed(symbols: list[Symbol]) -> list[Symbol]:
+    """Each ends where the next begins. LLVMGetSymbolSize is only for common symbols, and asserts that."""
+    starts = sorted({(each.section or b"", each.offset) for each in symbols})
+    sizes = {start: after[1] - start[1] for start, after in pairwise(starts) if start[0] == after[0]}
+    return [replace(each, size=sizes.get((each.section or b"", each.offset), each.size)) for each in symbols]
 
 
 def _resolver(names: list[str]) -> ExecutionEngine:
@@ -104,7 +115,7 @@ def _resolver(names: list[str]) -> ExecutionEngine:
         return ExecutionEngine(ir.Module.parse(text), 0, runtime_libs(), enable_object_dump=False)
 
 
-_unload = ctypes.PYFUNCTYPE(None, ctypes.c_void_p)(("LLVMOrcDisposeLLJIT", _LLVM))
+_unload = ctypes.PYFUNCTYPE(None, ctypes.c_void_p)(("LLVMOrcDisposeLLJIT", LIBRARIES))
 
 
 class _Session(ctypes.c_void_p):
@@ -139,13 +150,13 @@ class Linked:
         words = [
             word
             for name, address in known.items()
-            for word in (_llvm("OrcLLJITMangleAndIntern", session, name.encode()), address, _EXPORTED)
+            for word in (call_llvm("OrcLLJITMangleAndIntern", session, name.encode()), address, _EXPORTED)
         ]
-        library = _llvm("OrcLLJITGetMainJITDylib", session)
+        library = call_llvm("OrcLLJITGetMainJITDylib", session)
         _must(
             "OrcJITDylibDefine",
             library,
-            _llvm("OrcAbsoluteSymbols", (ctypes.c_uint64 * len(words))(*words), len(known)),
+            call_llvm("OrcAbsoluteSymbols", (ctypes.c_uint64 * len(words))(*words), len(known)),
         )
         _must("OrcLLJITAddObjectFile", session, library, _buffer(object_file))
 

@@ -69,6 +69,11 @@ def test_saving_and_timing(run):
     same(np.load("new/folder/result0.npy"), X / 2)
 
 
+def test_exporting(run):
+    assert run("scale.mlir --export net --cpu cortex-a72") == (0, "net.o\nnet.h\n", "")
+    assert "tuned for cortex-a72" in Path("net.h").read_text()
+
+
 def test_random_inputs_follow_the_seed(run):
     for folder, seed in (("a", 1), ("b", 1), ("c", 2)):
         assert run(f"scale.mlir --size 5 --seed {seed} -o {folder}") == (0, "", "")
@@ -117,6 +122,9 @@ def test_a_memref_is_shown_after_the_call(run):
         ("scale.mlir -o x.npy/results", "--output needs a folder, but x.npy is a file"),
         ("scale.mlir --size -1", "--size"),
         ("scale.mlir --seed -1", "--seed"),
+        ("scale.mlir --cpu znver3", "--cpu needs --export"),
+        ("scale.mlir --export net --time", "runs none"),
+        ("absent.mlir --export net --cpu zen3", "unknown processor 'zen3'"),
         ("scale.mlir --threads 0", "threads"),
         ("scale.mlir --pipeline cse", "cannot be lowered"),
         ("others.mlir -f dense x.npy", "x.npy cannot be read as tensor"),

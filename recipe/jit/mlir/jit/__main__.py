@@ -12,10 +12,11 @@ from typing import Any
 import numpy as np
 
 from . import CompileError, ExecutionError, Function, Model, Program, compile, load
+from .aot import processors
 from .models import files
 from .shell import comparing, values
 
-_TAKE_A_NAME = "-f", "--function", "-o", "--output"
+_TAKE_A_NAME = "-f", "--function", "-o", "--output", "--export"
 
 
 def natural(text: str) -> int:
@@ -55,6 +56,8 @@ def parser() -> argparse.ArgumentParser:
     add("--target", choices=["cpu", "cuda", "vulkan"], default="cpu", help="where to compute (default: cpu)")
     add("--threads", type=int, default=1, help="how many threads a call may use (default: 1)")
     add("--pipeline", help="a pass pipeline to use in place of the built-in lowering")
+    add("--export", type=Path, metavar="NAME", help="write NAME.o and NAME.h instead of running")
+    add("--cpu", help="LLVM's name for the processor to export for, such as x86-64-v3 (default: this machine's)")
     add("--size", type=natural, default=8, help="each `?` size of a random input (default: 8)")
     add("--seed", type=natural, default=0, help="of the random inputs (default: 0)")
     return result
@@ -81,24 +84,34 @@ def in_order(model: Model, words: list[str]) -> list[str]:
     return list(map(model._bind(positional, named, {}).__getitem__, model.inputs)) if words else []
 
 
-def build(options: argparse.Namespace) -> tuple[Function, Model | None]:
+def build(options: argparse.Namespace) -> tuple[Program, Model | None]:
     shared = {"target": options.target, "threads": options.threads, "cache": options.cache}
     is_model = options.file.is_file() and files.kind_of(options.file) in ("onnx", "tflite")
     if not is_model and options.file.suffix.lower() not in (".onnx", ".tflite"):
         if options.compare:
             raise ValueError("--compare needs an ONNX or TFLite model, which has a runtime of its own")
-        return choose(compile(options.file, pipeline=options.pipeline, **shared), options.function), None
+        return compile(options.file, pipeline=options.pipeline, **shared), None
     if options.pipeline is not None or options.function is not None:
         raise ValueError("--pipeline and --function are for MLIR, not for a model")
     model = load(options.file, **shared)
-    return model._function, model
+    return model.program, model
+
+
+def export(options: argparse.Namespace) -> None:
+    if options.export is None:
+        raise ValueError("--cpu needs --export: a program that runs here is compiled for this machine")
+    if any((options.inputs, options.function, options.output, options.time, options.compare, options.profile)):
+        raise ValueError("--export writes every function and runs none, so it takes no inputs or options of a run")
+    processors.find(options.cpu)  # a wrong name should not wait for the compile
+    print(*build(options)[0].export(options.export, options.cpu), sep="\n")
 
 
 def run(options: argparse.Namespace) -> None:
     if options.output:
         require_folder(options.output)
     start = time.perf_counter()
-    function, model = build(options)
+    program, model = build(options)
+    function = model._function if model else choose(program, options.function)
     compiled, signature = time.perf_counter() - start, function.signature
     if signature.unsupported:
         function()  # raises, and says why
@@ -136,7 +149,7 @@ def run(options: argparse.Namespace) -> None:
 def main() -> int:
     options = parser().parse_intermixed_args(shield(sys.argv[1:]))
     try:
-        run(options)
+        (run if options.export is None and options.cpu is None else export)(options)
     except (CompileError, ExecutionError, ImportError, MemoryError, OSError, TypeError, ValueError) as error:
         print(f"error: {error}", file=sys.stderr)
         return 1

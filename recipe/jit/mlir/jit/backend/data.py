@@ -1,12 +1,10 @@
 """Make external symbols of the weights and of what is computed from them, which the caller then gives addresses."""
 
 import re
-from collections.abc import Mapping
 from dataclasses import dataclass
 
 from mlir import ir
 
-from ..calling.arguments import Array
 from ..core import resources
 from ..core.editing import children, definitions, link, symbol, walk
 from ..importers.limits import size_of
@@ -73,13 +71,3 @@ def drop_preparation(module: ir.Module) -> None:
     for function in definitions(module, "llvm.func"):
         if symbol(function) == PREPARE:
             function.erase()
-
-
-def embed(module: ir.Module, arrays: Mapping[str, Array]) -> None:
-    """Defines the symbols, with the bytes of `arrays`."""
-    for op in children(module.body):
-        if op.name == "llvm.mlir.global" and symbol(op) in arrays:
-            array = arrays[symbol(op)]
-            type = ir.RankedTensorType.get([array.size], ir.IntegerType.get_signless(8))
-            op.attributes["value"] = ir.DenseResourceElementsAttr.get_from_buffer(array.data, symbol(op), type)
-            op.attributes["constant"] = ir.UnitAttr.get()

@@ -1,13 +1,15 @@
 """The C header of an export: an inline function for each public one, which fills a frame and calls its entry."""
 
 import re
+import textwrap
+from collections.abc import Sequence
 
+from ..aot.processors import Processor
 from ..backend import frame
 from ..core.editing import identifier
 from ..core.signature import Kind, Signature, Type
 
 _TOP = """\
-/* Written by mlir.jit, for the kind of processor that compiled it.
  *
  * A function gives NULL, or the message of its failure. An array goes in as a pointer to its first element, row-major
  * unless its type has strides, followed by each size and stride that is `?`. A result comes out through a pointer.
@@ -42,7 +44,15 @@ def entry(prefix: str, number: int | str) -> str:
     return f"mlir_jit_{prefix}_{number}"
 
 
-def write(prefix: str, signatures: list[Signature]) -> str:
+def write(processor: Processor, features: Sequence[str], declarations: str) -> str:
+    about = f"Written by mlir.jit for {processor.architecture.name}, and tuned for {processor.name}."
+    about += f" Every function fails on a processor that lacks one of: {', '.join(features)}." * bool(features)
+    return (
+        f"{textwrap.fill(about, 120, initial_indent='/* ', subsequent_indent=' * ')}\n{_TOP}\n{declarations}{_BOTTOM}"
+    )
+
+
+def declarations(prefix: str, signatures: list[Signature]) -> str:
     types: dict[str, str] = {}
     functions: dict[str, str] = {}
     for signature in signatures:
@@ -60,7 +70,7 @@ def write(prefix: str, signatures: list[Signature]) -> str:
     while trim in functions:
         trim += "_"
     functions[trim] = _TRIM.format(name=trim, entry=entry(prefix, "trim"))
-    return "\n".join([_TOP, *types.values(), *functions.values()]) + _BOTTOM
+    return "\n".join([*types.values(), *functions.values()])
 
 
 def _element(type: Type) -> str:

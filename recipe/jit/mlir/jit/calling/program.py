@@ -71,10 +71,13 @@ class Program:
         """The module in the LLVM dialect, without its large constants."""
         return self.steps[-1].ir
 
-    def export(self, path: str | os.PathLike[str]) -> tuple[Path, Path]:
-        """Writes an object file and a C header, at `path` with the suffixes .o and .h, and gives their paths."""
+    def export(self, path: str | os.PathLike[str], cpu: str | None = None) -> tuple[Path, Path]:
+        """Writes an object file and a C header, at `path` with the suffixes .o and .h, and gives their paths.
+
+        `cpu` is LLVM's name for an x86 or Arm processor, such as "x86-64-v3". The default is this machine's.
+        """
         from .export import export
 
         if self._image.plan.target != "cpu":
             raise ValueError("a program for a GPU launches through Python; only target='cpu' can be exported")
-        return export(self._image.plan, self._image.signatures, self._image.store, Path(path))
+        return export(self._image.plan, self._image.signatures, self._image.store, Path(path), cpu)

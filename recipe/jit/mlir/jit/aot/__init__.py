@@ -1,0 +1,1 @@
+"""Compile a lowered module ahead of time, for a processor that need not be this machine's."""

@@ -3,11 +3,11 @@
 import argparse
 import shutil
 import sys
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from functools import cache, partial
 from pathlib import Path
 
-from feedstock import checks, children, suites, variables, workbench
+from feedstock import checks, children, suites, tools, variables, workbench
 from feedstock.cache import DEV, ROOT, WHEELHOUSE, Cache
 from feedstock.progress import Progress
 from feedstock.suites import Suite
@@ -24,6 +24,16 @@ def _on_tools(slow: tuple[str, ...]) -> list[Suite]:
         Suite("build-locally.py and the feedstock's files", ("tests/driver", "tests/feedstock"), _TOOLS, options=slow),
         Suite("mlir-linkcheck", ("recipe/linkcheck",), _TOOLS, options=slow),
     ]
+
+
+def _jit(packaged: Callable[[], Path], store: Cache, slow: tuple[str, ...], emulated: bool) -> Suite:
+    def prefix() -> Path:
+        if emulated:
+            tools.ensure(store, tools.EMULATORS)
+        return packaged()
+
+    emulators = {"MLIR_TEST_EMULATORS": str(tools.location(store, tools.EMULATORS))} if emulated else {}
+    return Suite("mlir.jit", ("recipe/jit",), prefix, emulators, slow)
 
 
 def _on_wheels(prefix: Path, store: Cache, version: str) -> list[Suite]:
@@ -60,7 +70,7 @@ def with_build(chosen: argparse.Namespace, bench: Workbench, source: Path, store
         *_on_tools(slow),
         Suite("the channel and the wheels", ("tests/channel", "tests/wheels"), _TOOLS, variant, slow),
         Suite("the bindings", ("tests/bindings",), packaged, _SCRIBBLE),
-        Suite("mlir.jit", ("recipe/jit",), packaged, options=slow),
+        _jit(packaged, store, slow, emulated=chosen.all and bench.platform == "linux-64"),
     ]
     thorough = chosen.all and bench.platform.startswith("linux-") and not recipe.assertions
     if thorough:

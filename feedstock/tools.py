@@ -30,6 +30,8 @@ CHECK = (
     "types-pyyaml",
     "wcmatch",
 )
+# What runs mlir.jit's exports on other processors than an x86 machine's own. Valgrind's has no AVX-512.
+EMULATORS = ("gcc_impl_linux-64 14.*", "gcc_impl_linux-aarch64 14.*", "qemu-execve-aarch64 10.*", "valgrind 3.*")
 
 
 def for_wheels(version: str, platform: str) -> tuple[str, ...]:
@@ -68,9 +70,13 @@ def _rattler(cache: Cache) -> Path:
     return folder
 
 
+def location(cache: Cache, specs: Sequence[str]) -> Path:
+    return cache.tools / hashlib.sha256("\n".join(specs).encode()).hexdigest()[:12]
+
+
 def ensure(cache: Cache, specs: Sequence[str]) -> Path:
     """The prefix of an environment with `specs`, created on first use."""
-    prefix = cache.tools / hashlib.sha256("\n".join(specs).encode()).hexdigest()[:12]
+    prefix = location(cache, specs)
     ready = prefix / ".ready"
     if not ready.exists():
         cache.require_space(3)

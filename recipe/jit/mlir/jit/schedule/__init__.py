@@ -2,7 +2,7 @@
 
 from ..core.steps import Lowering
 from ..upstream import empty_pads, fusion
-from . import constants, contractions, elementary, kernels, layouts, lookups, nests, slices, threads, tiling
+from . import constants, contractions, elementary, kernels, layouts, lookups, nests, slices, threads, tiling, vectors
 
 
 def on_tensors(lowering: Lowering) -> None:
@@ -23,6 +23,7 @@ def on_tensors(lowering: Lowering) -> None:
     lowering.passes("Spell out padding", "convert-tensor-to-linalg, linalg-generalize-named-ops, canonicalize")
     lowering.rewrite("Compute slices in place", slices.place)
     constants.write_in_place(lowering)
+    nests.mark(lowering.module)
     if needed:
         tiling.build(lowering, needed)
 
@@ -37,7 +38,10 @@ def on_buffers(lowering: Lowering, count: int) -> None:
     lowering.rewrite("Order loops for LLVM's vectoriser", nests.order)
     if count > 1:
         threads.split(lowering, count)
+    if lowering.find("affine.apply"):
+        lowering.passes("Spell out the places of tiles", "lower-affine, cse")
     lowering.rewrite("Give each distinct loop nest a function", nests.outline)
+    lowering.rewrite("Write loop nests as vector code", vectors.write, lowering.family)
 
 
 def on_loops(lowering: Lowering, count: int) -> None:

@@ -71,6 +71,13 @@ VECTORISED = frozenset({*_FORMULAS, *(f"math.{name}" for name in _INSTRUCTIONS)}
 """The math ops that need no call for each lane of a vector with one axis, if its floats are f32."""
 
 
+def needs_no_call(op: ir.Operation) -> bool:
+    """Whether a math op of scalars would need none as an op of vectors."""
+    if op.name in _FORMULAS:
+        return isinstance(op.result.type, ir.F32Type)
+    return op.name in VECTORISED or math_ops.is_short_power(op)
+
+
 def _suffix(type: ir.Type) -> str | None:
     """Of the name of the function for this type, if there is one."""
     if not isinstance(element(type), ir.F32Type):

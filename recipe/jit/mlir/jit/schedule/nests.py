@@ -8,6 +8,7 @@ from ..core.editing import (
     ancestors,
     body,
     call,
+    captures,
     children,
     definitions,
     insert,
@@ -24,9 +25,20 @@ from ..core.structured import copy, maps_of, outputs, reductions, structure, tra
 from ..frontend.checks.lifting import REHEARSAL
 
 PREFIX = "jit.nest"
+OF_TENSORS = "jit.of_tensors"
+"""Marks an op that had tensors, so that its turns are independent whichever buffers it is given."""
+ROLLED = "#llvm.loop_annotation<vectorize = <disable = true>, unroll = <disable = true>>"
+UNROLLED = "#llvm.loop_annotation<vectorize = <disable = true>, unroll = <full = true>>"
 
+_SMALL = 64  # turns
 _BUFFERS = (ir.MemRefType, ir.UnrankedMemRefType)
 _VIEWS = ("memref.subview", "memref.cast", "memref.expand_shape", "memref.collapse_shape", "memref.reinterpret_cast")
+
+
+def mark(module: ir.Module) -> None:
+    for op in walk(module.operation, "linalg.generic"):
+        if not any(isinstance(value.type, _BUFFERS) for value in captures(op)):
+            op.attributes[OF_TENSORS] = ir.UnitAttr.get()
 
 
 def order(module: ir.Module) -> None:
@@ -107,13 +119,20 @@ def _forget_offsets(op: ir.Operation) -> None:
         op.operands[position] = casts[value]
 
 
+def _is_small(op: ir.Operation) -> bool:
+    nest = structure(op)
+    if nest is None or not all(map(nest.axes, range(nest.count))):
+        return True
+    return math.prod(nest.size(loop) or _SMALL for loop in range(nest.count)) < _SMALL
+
+
 def outline(module: ir.Module) -> None:
     names: dict[str, str] = {}
     for op in walk(module.operation, "linalg.generic"):
         # An assertion in a task must stay in it, and a small op in a loop is better left to the loop.
-        if len(op.results) or ancestors(op) not in ([], ["scf.forall"]) or walk(op, "cf.assert", "func.call"):
+        if len(op.results) or walk(op, "cf.assert", "func.call"):
             continue
-        if ancestors(op) and "jit.split" not in op.attributes:
+        if ancestors(op) and (_is_small(op) or not all(name.startswith("scf.") for name in ancestors(op))):
             continue
         _forget_offsets(op)
         _share(module, op, outputs(op), names)
@@ -140,11 +159,15 @@ def _share(module: ir.Module, op: ir.Operation, written: list[ir.Value], names: 
     replace(op, list(call(op, names[text], values, *op.results.types).results))
 
 
+def _is_unrolled(loop: ir.Operation) -> bool:
+    return "loop_annotation" in loop.attributes and loop.attributes["loop_annotation"] == ir.Attribute.parse(UNROLLED)
+
+
 def restrain(module: ir.Module) -> None:
     """LLVM would spend seconds on unrolling outer loops, and on vectorising them with shuffles."""
-    plain = ir.Attribute.parse("#llvm.loop_annotation<vectorize = <disable = true>, unroll = <disable = true>>")
+    plain = ir.Attribute.parse(ROLLED)
     for function in definitions(module, "func.func"):
         if symbol(function).startswith(PREFIX):
             for loop in walk(function, "scf.for"):
-                if len(walk(loop, "scf.for")) > 1:
+                if len(walk(loop, "scf.for")) > 1 and not _is_unrolled(loop):
                     loop.attributes["loop_annotation"] = plain

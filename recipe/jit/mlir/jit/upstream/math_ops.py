@@ -55,6 +55,12 @@ def _literal(n: Term) -> int | None:
     return int(literal.value) if isinstance(literal, ir.IntegerAttr) else None
 
 
+def is_short_power(op: ir.Operation) -> bool:
+    """Whether `use_libm` makes a few products of it."""
+    count = _literal(Term(op.operands[1])) if op.name == "math.fpowi" else None
+    return count is not None and abs(count) <= _MOST_FACTORS
+
+
 def _power(_: ir.Operation, x: Term, n: Term) -> Term | None:
     if x.width > 64:
         return None

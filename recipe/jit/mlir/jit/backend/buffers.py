@@ -7,7 +7,7 @@ from ..core.signature import is_row_major
 from ..core.steps import Lowering
 from ..errors import CompileError, place
 from ..upstream import alias_sets, empty_pads, empty_reshapes, fusion, ownership, partial_writes, unit_axes, views
-from . import casts, lifetimes, literals, splats
+from . import casts, fills, lifetimes, literals, splats
 
 # Upstream's bufferization of this op reads a size that a static result does not have.
 _CONCATENATE = """
@@ -31,6 +31,7 @@ def bufferize(lowering: Lowering) -> None:
     empty_reshapes.allocate(lowering.module)
     splats.fill(lowering.module)
     unit_axes.spell_out(lowering.module)
+    fills.unshare(lowering.module)
     alias_sets.limit(lowering.module)
     casts.mark(lowering.module)
     partial_writes.protect_transfers(lowering.module)
@@ -38,6 +39,7 @@ def bufferize(lowering: Lowering) -> None:
     _repair(lowering)
     lowering.passes("Simplify", "canonicalize, cse, canonicalize")
     lowering.refuse([op for op in lowering.find() if _has_tensors(op)])
+    lowering.rewrite("Fill only the border of padding", fills.narrow)
     schedule.on_new_buffers(lowering)
     _free(lowering)
 

@@ -19,7 +19,7 @@ _WORK = ("func.call", "linalg.", "memref.copy")
 _SEQUENTIAL = ("scf.for", "scf.while", "scf.if", "scf.index_switch", "scf.execute_region", "memref.alloca_scope")
 _PARALLEL = ("scf.parallel", "scf.forall", "async.execute", "async.func")
 _SLOW = (*_WORK, *_SEQUENTIAL, *_PARALLEL, "llvm.call", "async.await")
-_GENERATED = ("jit.contract", "jit.nest", "jit.shared", "jit.update", "jit.part")
+_GENERATED = ("jit.contract", "jit.nest", "jit.shared", "jit.update", "jit.part", "jit.border")
 _REST = "(other)"
 
 

@@ -7,7 +7,7 @@ from typing import TypeVar
 from mlir import ir
 from mlir._mlir_libs import _mlirDialectsLinalg
 
-from .editing import body, splice, walk
+from .editing import body, children, splice, walk
 from .signature import Extents, extents
 
 Index = dict[int, int]
@@ -92,6 +92,24 @@ def is_read(generic: ir.Operation, operand: int) -> bool:
 def is_pure(generic: ir.Operation) -> bool:
     """Whether its body only computes, so that it may run at any time and any number of times."""
     return all(op.name.startswith(_PURE) for op in walk(generic)[1:])
+
+
+def overwrites(generic: ir.Operation) -> bool:
+    """Whether it sets each element of its one output once, whatever that held."""
+    if len(outputs(generic)) != 1 or is_read(generic, len(generic.operands) - 1):
+        return False
+    nest = structure(generic)
+    return nest is not None and len(loops := nest.loops(-1)) == nest.count and set(loops) == set(range(nest.count))
+
+
+def filler(generic: ir.Operation) -> ir.Value | None:
+    """The scalar with which it overwrites its output, if that is all that it does."""
+    block = body(generic)
+    if len(block.operations) != 1 or any(isinstance(v.type, ir.ShapedType) for v in list(generic.operands)[:-1]):
+        return None
+    given: dict[ir.Value, ir.Value] = dict(zip(block.arguments, generic.operands, strict=True))
+    yielded = children(block)[0].operands[0] if overwrites(generic) else None
+    return None if yielded is None else given.get(yielded, yielded)
 
 
 def shaped(kind: str, shape: Iterable[int | None], element: object) -> str:

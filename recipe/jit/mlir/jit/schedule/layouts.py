@@ -11,6 +11,9 @@ from ..core.editing import insert, producer, walk
 from ..core.indices import numbers
 from ..core.structured import copy, maps_of, structure
 
+_Parts = dict[ir.Value, tuple[ir.Value, list[int]]]
+"""Each part of a concatenation that is turned back for it, with the tensor that is stored and the axes of that."""
+
 
 def _permuted(value: ir.Value, axes: list[int]) -> ir.Type:
     type = ir.ShapedType(value.type)
@@ -24,6 +27,15 @@ def _permute_map(op: ir.Operation, operand: int, axes: list[int]) -> None:
     op.attributes["indexing_maps"] = ir.ArrayAttr.get([ir.AffineMapAttr.get(map) for map in maps])
 
 
+def _is_static_concatenation(op: ir.Operation) -> bool:
+    types = (ir.RankedTensorType(value.type) for value in (*op.operands, *op.results))
+    return op.name == "tensor.concat" and all(type.has_static_shape and type.encoding is None for type in types)
+
+
+def _transposed(before: ir.Operation, value: ir.Value, axes: list[int]) -> ir.Value:
+    return copy(before, value, insert(before, "tensor.empty", [], _permuted(value, axes)).result, axes)
+
+
 def _is_free(value: ir.Value) -> bool:
     """Whether every user could read it in another order."""
     for use in value.uses:
@@ -33,22 +45,40 @@ def _is_free(value: ir.Value) -> bool:
             static = len(op.operands) == 1 and ir.ShapedType(op.result.type).has_static_shape
             if not (uniform and static and _is_free(op.result)):
                 return False
+        elif _is_static_concatenation(op):
+            continue
         elif op.name != "linalg.generic" or use.operand_number >= len(op.operands) - len(op.results):
             return False
     return True
 
 
-def _permute(value: ir.Value, axes: list[int]) -> None:
+def _permute(value: ir.Value, axes: list[int], parts: _Parts) -> None:
     value.set_type(_permuted(value, axes))
-    for use in value.uses:
-        op = use.owner.operation
+    for op, operand in [(use.owner.operation, use.operand_number) for use in value.uses]:
         if op.name == "tensor.pad":
             for name in ("static_low", "static_high"):
                 amounts = numbers(op, name)
                 op.attributes[name] = ir.DenseI64ArrayAttr.get([amounts[axis] for axis in axes])
-            _permute(op.result, axes)
+            _permute(op.result, axes, parts)
+        elif op.name == "tensor.concat":
+            op.operands[operand] = back = _transposed(op, value, [axes.index(axis) for axis in sorted(axes)])
+            parts[back] = value, axes
         else:
-            _permute_map(op, use.operand_number, axes)
+            _permute_map(op, operand, axes)
+
+
+def _concatenate(op: ir.Operation, parts: _Parts) -> None:
+    """In the order of the largest part that has been given another, if the users allow."""
+    known = [value for value in op.operands if value in parts]
+    if not known or not _is_free(op.result):
+        return
+    _, axes = parts[max(known, key=lambda value: math.prod(ir.ShapedType(value.type).shape))]
+    for position, value in enumerate(list(op.operands)):
+        stored, order = parts.get(value, (value, None))
+        op.operands[position] = stored if order == axes else _transposed(op, value, axes)
+    old = ir.IntegerAttr(op.attributes["dim"])
+    op.attributes["dim"] = ir.IntegerAttr.get(old.type, axes.index(old.value))
+    _permute(op.result, axes, parts)
 
 
 def _start(op: ir.Operation, axes: list[int]) -> ir.Value:
@@ -61,7 +91,11 @@ def _start(op: ir.Operation, axes: list[int]) -> ir.Value:
 
 
 def propagate(module: ir.Module) -> None:
-    for op in walk(module.operation, "linalg.generic"):
+    parts: _Parts = {}
+    for op in walk(module.operation, "linalg.generic", "tensor.concat"):
+        if op.name == "tensor.concat":
+            _concatenate(op, parts)
+            continue
         nest = structure(op)
         if nest is None or len(op.results) != 1 or len(op.operands) < 2 or any(None in shape for shape in nest.shapes):
             continue
@@ -73,4 +107,4 @@ def propagate(module: ir.Module) -> None:
         if axes != sorted(axes) and _is_free(op.result):
             op.operands[len(op.operands) - 1] = _start(op, axes)
             _permute_map(op, -1, axes)
-            _permute(op.result, axes)
+            _permute(op.result, axes, parts)

@@ -1,21 +1,20 @@
-"""Compute a value where it is to be inserted, such as inside its padding, instead of copying it there."""
+"""Compute a value where it is to be inserted, as in its padding or a concatenation, instead of copying it there."""
 
+import math
 from collections.abc import Callable
 
 from mlir import ir
 
-from ..core.editing import body, captures, children, clone, insert, producer, users, walk
-from ..core.structured import outputs, structure
+from ..core.editing import captures, children, clone, insert, producer, replace, splice, users, walk
+from ..core.structured import outputs, overwrites
 
 _CHEAP = ("arith.constant", "tensor.empty", "linalg.generic")
+_MOST_PARTS = 16  # see upstream/alias_sets.py
+_SHORT = 16  # elements of a row below which a part is better computed in one piece
 
 
 def _overwrites(op: ir.Operation) -> bool:
-    """Whether `op` is a generic that sets all of its one result, whatever that held."""
-    if op.name != "linalg.generic" or len(op.results) != 1 or users(list(body(op).arguments)[-1]):
-        return False
-    nest = structure(op)
-    return nest is not None and nest.loops(-1) == list(range(nest.count))
+    return op.name == "linalg.generic" and len(op.results) == 1 and overwrites(op)
 
 
 def _made_before(value: ir.Value, op: ir.Operation, earlier: Callable[[ir.Value], bool]) -> ir.Value | None:
@@ -39,12 +38,41 @@ def _is_tensor(value: ir.Value) -> bool:
 def place(module: ir.Module) -> None:
     for function in walk(module.operation, "func.func"):
         for block in function.regions[0]:
+            _split_concatenations(block)
             _place(block)
+
+
+def _split_concatenations(block: ir.Block) -> None:
+    """Inserts each part that nothing else uses as soon as it is computed, and the other parts last."""
+    ops = children(block)
+    positions = {value: position for position, op in enumerate(ops) for value in op.results}
+    for op in [op for op in ops if op.name == "tensor.concat" and len(op.operands) <= _MOST_PARTS]:
+        types = [ir.RankedTensorType(value.type) for value in (*op.operands, op.result)]
+        if not all(type.has_static_shape and type.encoding is None and all(type.shape) for type in types):
+            continue
+        axis, parts = ir.IntegerAttr(op.attributes["dim"]).value, list(op.operands)
+        own = {
+            n: source
+            for n, part in enumerate(parts)
+            if part in positions and len(users(part)) == 1 and math.prod(types[n].shape[axis:]) >= _SHORT
+            if (source := producer(part)) is not None and _overwrites(source)
+        }
+        if not own:
+            continue
+        order = sorted(own, key=lambda n: positions[parts[n]])
+        whole: ir.Value = insert(own[order[0]], "tensor.empty", [], types[-1]).result
+        for n in order + [n for n in range(len(parts)) if n not in own]:
+            offsets = [sum(type.shape[axis] for type in types[:n]) * (at == axis) for at in range(types[n].rank)]
+            text = f"tensor.insert_slice %x into %y {offsets} {types[n].shape} {[1] * len(offsets)}"
+            (whole,) = splice(op, f"{text} : {types[n]} into {types[-1]}", x=parts[n], y=whole)
+            if n in own:
+                ir.OpResult(whole).owner.move_after(own[n])
+        replace(op, [whole])
 
 
 def _place(block: ir.Block) -> None:
     positions: dict[ir.Value, int] = dict.fromkeys(block.arguments, -1)
-    placed = set()
+    placed, moved = set(), set()
     for position, op in enumerate(children(block)):
         if op.name == "tensor.insert_slice" and (part := op.operands[0]) in positions and part not in placed:
             source = producer(part)
@@ -54,10 +82,15 @@ def _place(block: ir.Block) -> None:
                     return positions.get(value, limit) < limit
 
                 found = [_made_before(value, source, earlier) for value in list(op.operands)[1:]]
+                moved.add(op.operands[1])
                 if all(value is not None for value in found):
                     _redirect(source, op, [value for value in found if value is not None])
                     placed.add(part)
         positions.update(dict.fromkeys(op.results, position))
+    # Or bufferization would keep a fill that has been made again earlier.
+    for value in moved:
+        if not users(value) and (fill := producer(value)) is not None and fill.name == "linalg.generic":
+            fill.erase()
 
 
 def _redirect(source: ir.Operation, insertion: ir.Operation, operands: list[ir.Value]) -> None:

@@ -19,6 +19,7 @@ skip_render:
   - .gitignore
   - .gitattributes
 github_actions:
-  # build.yml compiles pull requests, with a saved ccache. This starts the other platforms by hand.
+  # build.yml compiles pull requests, with a saved ccache. This workflow is started by hand.
   triggers: [workflow_dispatch]
   upload_packages: false
+  store_build_artifacts: true

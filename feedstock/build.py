@@ -11,7 +11,7 @@ from typing import Any
 
 import yaml
 
-from feedstock import channel, children, outputs
+from feedstock import channel, children, outputs, versions
 from feedstock.cache import Cache
 from feedstock.configs import Config
 from feedstock.errors import Failure
@@ -36,10 +36,11 @@ class Build:
 
     def environment(self) -> dict[str, str]:
         # The staging cache does not see the variant keys that only the compile uses.
-        inputs = self.recipe.compile_digest().encode() + self.config.file.read_bytes()
+        inputs = (self.recipe.compile_digest() + versions.others(self.config.file)).encode()
         return {
             "MLIR_SOURCE_URL": self.source.file.as_uri(),
             "MLIR_SOURCE_SHA256": self.source.sha256,
+            "MLIR_NOTICES": str(self.source.notices),
             "MLIR_BUILD_CACHE": str(self.cache.compile),
             "MLIR_INPUTS_DIGEST": hashlib.sha256(inputs).hexdigest(),
         }
@@ -47,7 +48,7 @@ class Build:
     def arguments(self, recipe: Path, pythons: Mapping[str, str] | None = None) -> list[str | Path]:
         variants = yaml.safe_load(self.config.file.read_text())
         variants["python"] = list((pythons or self.pythons).values())
-        variants.update(mlir_major=[self.recipe.major], mlir_build=[self.recipe.kind])
+        variants.update(self.recipe.variant_keys)
         variants.pop("channel_sources", None)
         file = self.cache.output.with_name("variants.yaml")
         file.parent.mkdir(parents=True, exist_ok=True)

@@ -19,10 +19,16 @@ def native_platform() -> str:
 @dataclass(frozen=True)
 class Config:
     file: Path
+    """Any of the platform's files. They differ only in the version and build, which the command line chooses."""
+
+    @property
+    def name(self) -> str:
+        """How the files' names start, such as `linux_64_`."""
+        return "".join(f"{part}_" for part in self.file.stem.split("_")[:2])
 
     @property
     def platform(self) -> str:
-        return self.file.stem.rstrip("_").replace("_", "-")
+        return self.name.rstrip("_").replace("_", "-")
 
     def pythons(self, wanted: Sequence[str] | None) -> dict[str, str]:
         """The chosen versions, each with its variant value: {"3.12": "3.12.* *_cpython"}."""
@@ -36,8 +42,13 @@ class Config:
         return {version: variant for version, variant in known.items() if version in wanted or "all" in wanted}
 
 
+def platforms(root: Path) -> dict[str, Config]:
+    """One config for each, by its name."""
+    return {config.name: config for config in map(Config, sorted((root / ".ci_support").glob("*.yaml")))}
+
+
 def choose(root: Path, name: str | None, pattern: str | None) -> Config:
-    everything = {file.stem: Config(file) for file in sorted((root / ".ci_support").glob("*.yaml"))}
+    everything = platforms(root)
     choices = {stem: config for stem, config in everything.items() if fnmatch.fnmatch(stem, pattern or "*")}
     if not choices:
         raise Failure(f"no config matches '{pattern}'. There are: {', '.join(everything)}.")

@@ -9,8 +9,8 @@ from pathlib import Path
 DEFAULT_PYTHON = "3.12"
 
 _EPILOG = """\
-The config is a file's name in .ci_support/, such as linux_64_ (default: this
-machine's).
+The config is a platform, as the names in .ci_support/ start, such as linux_64_
+(default: this machine's).
 
 The packages land in build_artifacts/. Install from there with
   micromamba create -n demo -c ./build_artifacts -c conda-forge mlir-python

@@ -7,22 +7,15 @@ import sys
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import yaml
 
+from feedstock import versions
 from feedstock.errors import Failure
+from feedstock.versions import Entry
 
 _LITTER = ("__pycache__", "build", ".pytest_cache", ".mypy_cache", ".ruff_cache")
-
-
-class Entry(NamedTuple):
-    """One major version's line in the recipe."""
-
-    version: str
-    build_number: str
-    upstream_sha256: str
-    debian_sha256: str
 
 
 @dataclass(frozen=True)
@@ -43,10 +36,7 @@ class Recipe:
 
     @cached_property
     def entries(self) -> list[Entry]:
-        rows = [str(row).split(" ") for row in self.context.get("entries", ())]
-        if {len(row) for row in rows} != {len(Entry._fields)}:
-            raise Failure(f"each of the `entries` in {self.folder / 'recipe.yaml'} needs {', '.join(Entry._fields)}.")
-        return [Entry(*row) for row in rows]
+        return versions.read(self.folder)
 
     @property
     def entry(self) -> Entry:
@@ -68,6 +58,13 @@ class Recipe:
     def kind(self) -> str:
         """The value of the variant key `mlir_build`."""
         return "assertions" if self.assertions else "release"
+
+    @property
+    def variant_keys(self) -> dict[str, list[str]]:
+        """What chooses this build in a variant file."""
+        return {key: [value] for key, value in zip(versions.KEYS, self.entry, strict=True)} | {
+            "mlir_build": [self.kind]
+        }
 
     @property
     def variant(self) -> str | None:

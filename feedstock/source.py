@@ -8,7 +8,7 @@ import tarfile
 import tempfile
 import zipfile
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path, PurePosixPath
@@ -18,6 +18,15 @@ from feedstock.errors import Failure
 from feedstock.recipe import Recipe
 
 _FOLDERS = ("cmake/", "llvm/cmake/", "llvm/utils/lit/", "mlir/", "third-party/")
+# What recipe/notices.sh reads. None of it is compiled, so it is kept beside the source.
+_SUPPORT = "llvm/lib/Support/"
+_NOTICES = tuple(
+    _SUPPORT + name
+    for name in (
+        *("BLAKE3/LICENSE", "COPYRIGHT.regex", "ConvertUTF.cpp", "MD5.cpp"),
+        *("UnicodeNameToCodepointGenerated.cpp", "regstrlcpy.c", "xxhash.cpp"),
+    )
+)
 _VERSION_FILE = "cmake/Modules/LLVMVersion.cmake"
 _Members = Iterator[tuple[str, tarfile.TarInfo, bytes]]
 
@@ -31,6 +40,11 @@ class Source:
     @property
     def sha256(self) -> str:
         return self.file.stem
+
+    @property
+    def notices(self) -> Path:
+        """A folder with the files of llvm/lib/Support that have licences of their own."""
+        return self.file.with_suffix(".notices")
 
 
 def _sha256(file: Path) -> str:
@@ -52,7 +66,7 @@ def _from_tarball(file: Path) -> _Members:
             for member in archive:
                 parts = PurePosixPath(member.name).parts
                 name = "/".join(parts[1:])
-                if not name.startswith(_FOLDERS) or ".." in parts:
+                if not (name.startswith(_FOLDERS) or name in _NOTICES) or ".." in parts:
                     continue
                 if member.issym():
                     yield name, member, b""
@@ -70,7 +84,8 @@ def _from_tarball(file: Path) -> _Members:
 
 
 def _from_checkout(root: Path) -> _Members:
-    for path in (path for folder in _FOLDERS for path in sorted((root / folder).rglob("*"))):
+    paths = [path for folder in _FOLDERS for path in sorted((root / folder).rglob("*"))]
+    for path in (*paths, *(root / name for name in _NOTICES)):
         member, name = tarfile.TarInfo(), path.relative_to(root).as_posix()
         if path.is_symlink():
             member.type, member.linkname = tarfile.SYMTYPE, str(path.readlink())
@@ -89,16 +104,33 @@ def _check_version(text: bytes, origin: Path, version: str) -> None:
     if found != version:
         raise Failure(
             f"{origin} is LLVM {found or 'of an unknown version'}, but the recipe builds {version}. "
-            "Give the matching source, choose its version with --mlir, or change the version in recipe/recipe.yaml."
+            "Give the matching source, choose its version with --mlir, or change it in recipe/conda_build_config.yaml."
         )
+
+
+def _keep_notices(notices: Mapping[str, bytes], folder: Path) -> None:
+    """The folder is whole, or absent."""
+    with tempfile.TemporaryDirectory(dir=folder.parent) as scratch:
+        new = Path(scratch, "new")
+        new.mkdir()
+        for name, content in notices.items():
+            (new / name).parent.mkdir(exist_ok=True)
+            (new / name).write_bytes(content)
+        if folder.exists():
+            folder.rename(Path(scratch, "old"))
+        new.rename(folder)
 
 
 def _trim(origin: Path, version: str, store: Path) -> Source:
     """The same files give the same bytes, whatever their dates and owners."""
     unfinished, checked, has_mlir = store / "unfinished", False, False
+    notices = {}
     try:
         with tarfile.open(unfinished, "w") as archive:
             for name, member, content in _from_checkout(origin) if origin.is_dir() else _from_tarball(origin):
+                if name in _NOTICES:
+                    notices[name.removeprefix(_SUPPORT)] = content
+                    continue
                 entry = tarfile.TarInfo(f"llvm-project/{name}")
                 if member.issym():
                     entry.type, entry.linkname = member.type, member.linkname
@@ -111,7 +143,9 @@ def _trim(origin: Path, version: str, store: Path) -> Source:
                 archive.addfile(entry, io.BytesIO(content))
         if not (checked and has_mlir):
             raise Failure(f"{origin} lacks mlir/ or {_VERSION_FILE}. Give the whole llvm-project of LLVM {version}.")
-        return Source(unfinished.replace(store / f"{_sha256(unfinished)}.tar"))
+        source = Source(unfinished.replace(store / f"{_sha256(unfinished)}.tar"))
+        _keep_notices(notices, source.notices)
+        return source
     finally:
         unfinished.unlink(missing_ok=True)
 
@@ -127,8 +161,9 @@ def of_any_version(origin: Path, store: Path) -> tuple[Source, str]:
 
 def _recall(store: Path, version: str, checksum: str) -> Source | None:
     link = store / f"{version}-from-{checksum}"
-    if link.exists() and _sha256(link) == link.resolve().stem:
-        return Source(link.resolve())
+    source = Source(link.resolve())
+    if link.exists() and source.notices.is_dir() and _sha256(link) == source.sha256:
+        return source
     return None
 
 
@@ -137,7 +172,7 @@ def _admit(file: Path, expected: str | None, version: str, store: Path) -> Sourc
     if expected and checksum != expected:
         raise Failure(
             f"{file.name} has sha256 {checksum}, but the recipe expects {expected}. "
-            "Download it again; after a version bump, update the checksums in recipe/recipe.yaml."
+            "Download it again; after a version bump, update the checksums in recipe/conda_build_config.yaml."
         )
     if source := _recall(store, version, checksum):
         return source

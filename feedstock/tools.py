@@ -42,7 +42,6 @@ def for_wheels(version: str, platform: str) -> tuple[str, ...]:
         *(f"clangxx_impl_{platform} 21.*", "lld 21.*", f"sysroot_{platform} 2.17.*"),
         *(f"libgcc-devel_{platform} 14.*", f"libstdcxx-devel_{platform} 14.*"),
         *(f"llvmdev {minor}.*", f"llvm-openmp {major}.*", "zlib 1.*", "zstd-static 1.5.*"),
-        "nanobind 2.12.*",  # for its licences
     )
 
 

@@ -27,6 +27,12 @@ cp -R "$RECIPE_DIR/cmake" feedstock
 
 python "$RECIPE_DIR/inputs_digest.py" >inputs.sha256
 
+licences=stage/share/licenses/mlir
+mkdir -p "$licences"
+cp mlir/LICENSE.TXT "$licences/"
+cp "$RECIPE_DIR/linkcheck/LICENSE.txt" "$licences/LICENSE.mlir-feedstock.txt"
+bash "$RECIPE_DIR/notices.sh" "$MLIR_NOTICES" "$licences"
+
 # Our libLLVM has the name of conda-forge's, so that a process loads only one of them. Its folder comes first.
 llvm=lib/mlir${MLIR_VERSION%%.*}/libLLVM.so.${MLIR_VERSION%.*}
 if [[ $target_platform == linux-* ]]; then
@@ -87,11 +93,9 @@ if [[ $target_platform == linux-* && $MLIR_BUILD_KIND == release ]]; then
 fi
 # What lit suites call. llvmdev keeps them where no suite looks.
 cp "$PREFIX"/libexec/llvm/{FileCheck,not,count,split-file} stage/bin/
-mkdir -p stage/share/licenses/mlir
-cp mlir/LICENSE.TXT stage/share/licenses/mlir/
 cp -RP stage/. "$PREFIX/"
 
 # This folder is saved, and restored for every output, so only what they need stays.
 (cd stage && find . ! -type d | cut -c3- | sort) >installed.txt
-cp mlir/LICENSE.TXT .
+cp "$licences"/* .
 find . -mindepth 1 -maxdepth 1 -type d -exec rm -rf {} +

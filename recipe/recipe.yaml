@@ -1,29 +1,20 @@
 schema_version: 1
 
 context:
-  # An entry for each major version; its own patches are in patches/<major>/. The fields are the version,
-  # the build number, and the sha256 of upstream's tarball and of Debian's, which build-locally.py falls back to.
-  # Four of our names are also conda-forge's. Counting builds from 100 wins the tie where channel priority is off.
-  entries:
-    - 21.1.8 103
-      4633a23617fa31a3ea51242586ea7fb1da7140e426bd62fc164261fe036aa142
-      d983d6b6ffce1d413a1910a9fd00f794bb99a5ae4c4e7d23d18a99254640f4eb
-    - 22.1.8 101
-      922f1817a0df7b1489272d18134ee0087a8b068828f87ac63b9861b1a9965888
-      b49b9277aef97616320b2da259e1f8174c65b0ce2fbe2e8629644a97693402fe
-
-  # The variant `mlir_major` chooses an entry. The first is the default.
-  major: ${{ mlir_major | default(entries[0][:2]) }}
-  # The text from that entry on, since rattler-build has no filter that selects.
-  entry: ${{ major }}.${{ ((" " ~ entries | join(" ")) | split(" " ~ major ~ "."))[1] }}
-  version: ${{ (entry | split(" "))[0] }}
-  build_number: ${{ (entry | split(" "))[1] }}
-  upstream_sha256: ${{ (entry | split(" "))[2] }}
+  # conda_build_config.yaml lists the versions. The patches for one alone are in patches/<major>/.
+  # The default is for conda-smithy, which also reads the recipe without any variant.
+  version: ${{ mlir_version | default("0.0.0") }}
+  major: ${{ (version | split("."))[0] }}
+  build_number: ${{ package_build_number }}
+  # The staging output sees a variant's value only through the context.
+  upstream_sha256: ${{ source_sha256 }}
+  macos_sdk: ${{ CONDA_BUILD_SYSROOT | default(env.get("CONDA_BUILD_SYSROOT", default="")) }}
+  # Unused: conda-smithy keeps only the keys that a recipe names, and chooses its runners by this one.
+  runner: ${{ github_actions_labels | default("") }}
   upstream_url: https://github.com/llvm/llvm-project/releases/download/llvmorg-${{ version }}/llvm-project-${{ version }}.src.tar.xz
   # LLVM keeps its ABI within a minor version, and conda-forge does not build every release.
   llvm: ${{ (version | split("."))[:2] | join(".") }}.*
-  # The variant `mlir_build`: `release`, or `assertions`.
-  kind: ${{ mlir_build | default("release") }}
+  kind: ${{ mlir_build }}
   assertions: ${{ kind == "assertions" }}
   # Solvers take a package that has this only where nothing else will do.
   penalty: ${{ 1 if assertions else 0 }}
@@ -36,6 +27,10 @@ context:
   build_cache: ${{ env.get("MLIR_BUILD_CACHE", default="") }}
   # Runtime libraries that need a GPU's driver, and so stay out of the common packages.
   gpu_runtimes: lib/libmlir_{cuda,vulkan}_runtime.*
+  # Of MLIR, of our additions, and of what notices.sh finds in LLVM's Support library, which is linked into much of the compile.
+  licences: Apache-2.0 WITH LLVM-exception AND BSD-2-Clause AND BSD-3-Clause AND CC0-1.0 AND ISC AND Spencer-94 AND Unicode-DFS-2015 AND Unicode-DFS-2016
+  # nanobind is BSD-3-Clause, and its hash map MIT.
+  bindings_licences: ${{ licences }} AND MIT
 
 recipe:
   name: mlir-split
@@ -43,6 +38,8 @@ recipe:
 
 build:
   number: ${{ build_number }}
+  variant:
+    down_prioritize_variant: ${{ penalty }}
   # conda-forge has no shared libLLVM for Windows.
   skip: win
   dynamic_linking:
@@ -50,7 +47,7 @@ build:
 
 outputs:
   # The one compile. Each output that inherits it picks its files. rattler-build gives
-  # such an output neither the top level's build number nor its tests.
+  # such an output none of the top level's build number, string and tests.
   - staging:
       name: mlir-compile
     source:
@@ -64,6 +61,10 @@ outputs:
           MLIR_VERSION: ${{ version }}
           MLIR_BUILD_KIND: ${{ kind }}
           MLIR_BUILD_CACHE: ${{ build_cache }}
+          # Upstream's llvm/lib/Support, or a folder with the files that notices.sh reads from it.
+          MLIR_NOTICES: ${{ env.get("MLIR_NOTICES", default="llvm/lib/Support") }}
+          # rattler-build does not pass this to a staging script. On Linux, the compiler's activation replaces it.
+          CONDA_BUILD_SYSROOT: ${{ macos_sdk if osx else "" }}
           # Unused by the script: it puts the inputs' content into the cache's key.
           MLIR_INPUTS_DIGEST: ${{ env.get("MLIR_INPUTS_DIGEST", default="") }}
     requirements:
@@ -104,8 +105,6 @@ outputs:
       name: mlir-assertions
     build:
       string: ${{ build_string }}
-      variant:
-        down_prioritize_variant: ${{ penalty }}
       skip: not assertions
     requirements:
       run_constraints:
@@ -133,8 +132,6 @@ outputs:
     build:
       number: ${{ build_number }}
       string: ${{ build_string }}
-      variant:
-        down_prioritize_variant: ${{ penalty }}
       # Every other package needs this one, so it checks the compile for all.
       script:
         - MLIR_VERSION=${{ version }} MLIR_BUILD_KIND=${{ kind }} python "$RECIPE_DIR/inputs_digest.py" inputs.sha256
@@ -176,8 +173,6 @@ outputs:
     build:
       number: ${{ build_number }}
       string: ${{ build_string }}
-      variant:
-        down_prioritize_variant: ${{ penalty }}
       skip: not linux
       files:
         - lib/libmlir_vulkan_runtime.so.*
@@ -221,8 +216,6 @@ outputs:
     build:
       number: ${{ build_number }}
       string: ${{ build_string }}
-      variant:
-        down_prioritize_variant: ${{ penalty }}
       skip: not linux
       files:
         - lib/libmlir_cuda_runtime.so.*
@@ -266,8 +259,6 @@ outputs:
     build:
       number: ${{ build_number }}
       string: ${{ build_string }}
-      variant:
-        down_prioritize_variant: ${{ penalty }}
       skip: not linux
       files:
         - lib/mlir[0-9]*/libLLVM.so.*
@@ -297,8 +288,6 @@ outputs:
       name: libmlir-llvm-link${{ major }}
     build:
       string: ${{ build_string }}
-      variant:
-        down_prioritize_variant: ${{ penalty }}
       skip: not linux
       script: cd "$PREFIX/lib" && ln -s mlir${{ major }}/libLLVM.so.* .
     requirements:
@@ -343,8 +332,6 @@ outputs:
     build:
       number: ${{ build_number }}
       string: ${{ build_string }}
-      variant:
-        down_prioritize_variant: ${{ penalty }}
       files:
         - lib/libMLIR.{so.*,*.dylib}
     requirements:
@@ -370,7 +357,10 @@ outputs:
         files: {recipe: [tests/libmlir/, tests/common/]}
         requirements:
           run:
-            - ${{ compiler("cxx") }}
+            # On macOS, Clang needs llvm-tools of its own version, and `mlir` needs that of MLIR's.
+            - if: osx
+              then: clangxx_${{ target_platform }} ${{ major }}.*
+              else: ${{ compiler("cxx") }}
             - ${{ stdlib("c") }}
             - mlir ==${{ version }} ${{ build_string }}
     about:
@@ -382,8 +372,6 @@ outputs:
     build:
       number: ${{ build_number }}
       string: ${{ build_string }}
-      variant:
-        down_prioritize_variant: ${{ penalty }}
       files:
         - lib/libMLIRExecutionEngineShared.{so.*,*.dylib}
     requirements:
@@ -409,7 +397,9 @@ outputs:
         files: {recipe: [tests/libmlir-execution-engine/, tests/common/]}
         requirements:
           run:
-            - ${{ compiler("cxx") }}
+            - if: osx
+              then: clangxx_${{ target_platform }} ${{ major }}.*
+              else: ${{ compiler("cxx") }}
             - ${{ stdlib("c") }}
             - mlir ==${{ version }} ${{ build_string }}
     about:
@@ -421,8 +411,6 @@ outputs:
     build:
       number: ${{ build_number }}
       string: ${{ build_string }}
-      variant:
-        down_prioritize_variant: ${{ penalty }}
       files:
         - lib/libMLIR-C.{so.*,*.dylib}
     requirements:
@@ -447,7 +435,9 @@ outputs:
         files: {recipe: [tests/libmlir-c/, tests/common/]}
         requirements:
           run:
-            - ${{ compiler("c") }}
+            - if: osx
+              then: clang_${{ target_platform }} ${{ major }}.*
+              else: ${{ compiler("c") }}
             - ${{ stdlib("c") }}
             - mlir ==${{ version }} ${{ build_string }}
     about:
@@ -459,8 +449,6 @@ outputs:
     build:
       number: ${{ build_number }}
       string: ${{ build_string }}
-      variant:
-        down_prioritize_variant: ${{ penalty }}
       files:
         include:
           - lib/lib{MLIR,MLIRExecutionEngineShared,MLIR-C}.{so,dylib}
@@ -495,8 +483,6 @@ outputs:
     build:
       number: ${{ build_number }}
       string: ${{ build_string }}
-      variant:
-        down_prioritize_variant: ${{ penalty }}
       files:
         - bin/mlir-{opt,translate,runner,query,reduce,rewrite}
         - bin/{mlir,mlir-pdll,tblgen}-lsp-server
@@ -538,8 +524,6 @@ outputs:
     build:
       number: ${{ build_number }}
       string: ${{ build_string }}
-      variant:
-        down_prioritize_variant: ${{ penalty }}
       files:
         - bin/{FileCheck,not,count,split-file}
     requirements:
@@ -565,8 +549,6 @@ outputs:
     build:
       number: ${{ build_number }}
       string: ${{ build_string }}
-      variant:
-        down_prioritize_variant: ${{ penalty }}
       files:
         - bin/mlir-tblgen
         - include/{mlir,mlir-c}/**
@@ -621,7 +603,9 @@ outputs:
         files: {recipe: [tests/mlir/, tests/common/, tests/libmlir-execution-engine/jit.cpp]}
         requirements:
           run:
-            - ${{ compiler("cxx") }}
+            - if: osx
+              then: clangxx_${{ target_platform }} ${{ major }}.*
+              else: ${{ compiler("cxx") }}
             - ${{ stdlib("c") }}
             - cmake
             - ninja
@@ -650,6 +634,8 @@ outputs:
       noarch: python
       number: 0
       string: py_0
+      variant:
+        down_prioritize_variant: 0
       script: python -m pip install . --no-deps --no-build-isolation
     requirements:
       host:
@@ -677,13 +663,12 @@ outputs:
       - {path: python, target_directory: python}
     build:
       string: py${{ python | version_to_buildstring }}_${{ build_string }}
-      variant:
-        down_prioritize_variant: ${{ penalty }}
       script:
         file: bindings/build.sh
         env:
           MLIR_BUILD_KIND: ${{ kind }}
           MLIR_BUILD_CACHE: ${{ build_cache }}
+          MLIR_LICENCES: ${{ bindings_licences }}
     requirements:
       build:
         - ${{ compiler("c") }}
@@ -746,14 +731,13 @@ outputs:
           requirements: {run: [libllvm19, pytest]}
     about:
       summary: MLIR's Python bindings, with the JIT
+      license: ${{ bindings_licences }}
 
   - package:
       name: mlir-python-bindings
     build:
       string: py${{ python | version_to_buildstring }}_${{ build_string }}
-      variant:
-        down_prioritize_variant: ${{ penalty }}
-      script: cp "$PREFIX/share/licenses/mlir/LICENSE.TXT" .
+      script: cp "$PREFIX"/share/licenses/mlir/* .
     requirements:
       host:
         - python
@@ -780,8 +764,6 @@ outputs:
       noarch: python
       # With MLIR's version, since the build number starts again at each.
       string: py_${{ version }}_${{ build_string if assertions else build_number }}
-      variant:
-        down_prioritize_variant: ${{ penalty }}
       script: python -m pip install . --no-deps --no-build-isolation
       python:
         entry_points:
@@ -807,8 +789,10 @@ about:
   homepage: https://mlir.llvm.org
   repository: https://github.com/llvm/llvm-project
   documentation: https://mlir.llvm.org/docs/
-  license: Apache-2.0 WITH LLVM-exception
-  license_file: LICENSE.TXT
+  license: ${{ licences }}
+  license_file:
+    - LICENSE.TXT
+    - LICENSE.*.txt
   summary: MLIR in separate packages that share one LLVM and one MLIR
 
 extra:

@@ -9,15 +9,16 @@ CXXFLAGS=$(sed -E 's/-fdebug-prefix-map=[^ ]+ ?//g' <<<"$CXXFLAGS")
 
 read -r -a cmake_args <<<"$CMAKE_ARGS"
 cmake_args+=(-G Ninja -DCMAKE_BUILD_TYPE=Release -DCMAKE_INSTALL_LIBDIR=lib -DLLVM_ENABLE_WARNINGS=OFF)
+# Never empty: under `set -u`, macOS's bash 3.2 takes an empty array for an unset variable.
+install_args=(--config Release)
 # cmake/optimise.cmake and nanobind choose the levels of optimisation.
 if [[ $MLIR_BUILD_KIND == assertions ]]; then
   # The messages name files from the top of the source, and no folder of this build.
   cmake_args+=("-DCMAKE_CXX_FLAGS_RELEASE=-UNDEBUG -D_GLIBCXX_ASSERTIONS -w -fmacro-prefix-map=$SRC_DIR/= -fmacro-prefix-map=$PREFIX/=")
-  # A stack trace needs the names of internal functions.
-  install_args=()
 else
   cmake_args+=("-DCMAKE_CXX_FLAGS_RELEASE=-DNDEBUG -w")
-  install_args=(--strip)
+  # The assertions build keeps the names of internal functions, for stack traces.
+  install_args+=(--strip)
 fi
 if [[ $target_platform == linux-* ]]; then
   cmake_args+=(-DLLVM_USE_LINKER=lld)

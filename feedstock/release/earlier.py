@@ -5,11 +5,11 @@ import subprocess
 import tempfile
 from pathlib import Path
 
+from feedstock import versions
 from feedstock.errors import Failure
 from feedstock.release import archives
 from feedstock.release.github import GitHub
 from feedstock.release.store import Store
-from feedstock.site import versions
 from feedstock.site.catalogue import describe
 from feedstock.site.inputs import Inputs
 
@@ -20,7 +20,7 @@ def _inputs(root: Path, tag: str, folder: Path) -> Inputs:
         raise Failure(f"the release {tag} needs its tag, which this clone lacks.")
     tree = archives.unpack(folder / "tag.tar", folder)
     # `rolling` has no number: it is for the recipe's first version.
-    (major, *_) = re.findall(r"\d+", tag + versions.read(tree)[0][0])
+    (major, *_) = re.findall(r"\d+", tag + versions.read(root / "recipe")[0].version)
     return Inputs.read(tree, major)
 
 

@@ -83,9 +83,9 @@ def _numbers(package: File) -> list[int]:
 
 def _refusal(paths: Iterable[str]) -> Failure:
     names = "\n".join(paths)
-    text = f"these were published with other content. Raise the build number in recipe/recipe.yaml.\n{names}"
+    text = f"these were published with other content. Raise the build number in conda_build_config.yaml.\n{names}"
     if "/mlir-jit-" in names:
-        text += "\nFor mlir-jit, raise its version instead, there and in recipe/jit/pyproject.toml."
+        text += "\nFor mlir-jit, raise its version instead, in recipe/recipe.yaml and recipe/jit/pyproject.toml."
     return Failure(text)
 
 

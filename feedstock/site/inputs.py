@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
-from feedstock.site import versions
+from feedstock import versions
 from feedstock.wheels.store import checksum, digest
 
 _JIT_OUTPUT = re.compile(r"^ +name: mlir-jit\n(?:.+\n)*", re.MULTILINE)
@@ -34,11 +34,13 @@ class Inputs:
 
     @classmethod
     def read(cls, root: Path, major: str) -> "Inputs":
-        _, recipe = versions.read(root)
-        others = rf"recipe/(recipe\.yaml|jit/|tests/mlir-jit/|linkcheck/tests/|patches/(?!{major}/)\d+/)|{_LITTER}"
+        recipe = (root / "recipe/recipe.yaml").read_text(encoding="utf-8-sig")
+        files = (*root.glob(f"recipe/{versions.FILE}"), *root.glob(".ci_support/*.yaml"))
+        variants = sorted(set(map(versions.others, files)))
+        others = rf"recipe/(\w+\.yaml|jit/|tests/mlir-jit/|linkcheck/tests/|patches/(?!{major}/)\d+/)|{_LITTER}"
         return cls(
             digest(_JIT_OUTPUT.findall(recipe), _checksums(root, _JIT)),
-            digest(_JIT_OUTPUT.sub("", recipe), _checksums(root, ("recipe", ".ci_support"), others)),
+            digest(_JIT_OUTPUT.sub("", recipe), variants, _checksums(root, ["recipe"], others)),
             digest(_checksums(root, _WHEELS)),
         )
 

@@ -107,7 +107,6 @@ def plan(recipe: Recipe, packages: Iterable[Path]) -> list[Wheel]:
             (file,),
             requires=(libraries.pin, compiler.pin),
             extras={extra: wheel.pin for extra, wheel in extras.items()} | importers,
-            borrows=("nanobind",),
             python=re.sub(r".*-py(\d+)_.*", r"cp\1", file.stem),
             reads=named(f"libmlir-c{major}", f"libmlir-runtime{major}"),
         )

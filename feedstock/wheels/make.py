@@ -37,7 +37,7 @@ class Maker:
     def run(self, packages: Iterable[Path]) -> list[Path]:
         """The wheels of one build's `packages`, as files in the cache."""
         sources = sorted(file for file in _HERE.rglob("*") if file.suffix in (".c", ".cmake", ".py"))
-        code = [checksum(file) for file in (*sources, metadata.OUR_LICENCE)]
+        code = [checksum(file) for file in sources]
         wheels = []
         for wheel in catalogue.plan(self._recipe, packages):
             described = wheel.pin, wheel.python, wheel.requires, wheel.extras

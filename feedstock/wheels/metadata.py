@@ -7,34 +7,24 @@ from collections.abc import Sequence
 from importlib.metadata import distributions
 from pathlib import Path
 
-from feedstock.cache import ROOT
-from feedstock.wheels.catalogue import BINDINGS, DEVELOPMENT, LIBRARIES, TOOLS, Wheel
+from feedstock.wheels.catalogue import DEVELOPMENT, Wheel
 from feedstock.wheels.contents import site_packages
 from feedstock.wheels.toolbox import Toolbox
 
 _LLVM = "Apache-2.0 WITH LLVM-exception"
-# As SPDX names them. conda-forge's own records lack LLVM's exception, and the hash map inside nanobind.
-_BORROWED = {
-    "llvmdev": (_LLVM,),
-    "llvm-openmp": (_LLVM,),
-    "nanobind": ("BSD-3-Clause", "MIT"),
-    "zstd-static": ("BSD-3-Clause",),
-}
-OUR_LICENCE = ROOT / "LICENSE.txt"
+# As SPDX names them. conda-forge's own records lack LLVM's exception, and the MIT licence of a header for Windows.
+_BORROWED = {"llvmdev": (_LLVM, "MIT"), "llvm-openmp": (_LLVM,), "zstd-static": ("BSD-3-Clause",)}
 
 
 def _add_licences(toolbox: Toolbox, wheel: Wheel, packages: Sequence[Path], folder: Path) -> list[str]:
     """Copies them into `folder`, and returns the fields that declare them."""
-    names = [json.loads((package / "info/about.json").read_bytes())["license"] for package in packages]
+    names: list[str] = []
     for package in packages:
+        names += json.loads((package / "info/about.json").read_bytes())["license"].split(" AND ")
         shutil.copytree(package / "info/licenses", folder, dirs_exist_ok=True)
     for borrowed in wheel.borrows:
         shutil.copytree(toolbox.licences(borrowed), folder / borrowed)
         names += _BORROWED[borrowed]
-    if wheel.name in (BINDINGS, DEVELOPMENT, LIBRARIES, TOOLS):
-        (folder / "mlir-feedstock").mkdir()
-        shutil.copyfile(OUR_LICENCE, folder / "mlir-feedstock" / OUR_LICENCE.name)
-        names.append("BSD-3-Clause")
     files = sorted(file.relative_to(folder) for file in folder.rglob("*") if file.is_file())
     return [f"License-Expression: {' AND '.join(sorted(set(names)))}", *(f"License-File: {file}" for file in files)]
 

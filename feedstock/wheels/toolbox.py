@@ -10,7 +10,7 @@ from feedstock.cache import ROOT, Cache
 from feedstock.errors import Failure
 
 # Some of each one's code is in a wheel.
-_SHIPPED = ("llvmdev", "llvm-openmp", "nanobind", "zstd-static")
+_SHIPPED = ("llvmdev", "llvm-openmp", "zstd-static")
 
 
 @dataclass(frozen=True)

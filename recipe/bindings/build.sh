@@ -6,6 +6,10 @@ set -euo pipefail
 # shellcheck source=recipe/toolchain.sh
 source "$RECIPE_DIR/toolchain.sh"
 
+cp "$PREFIX"/share/licenses/mlir/* .
+cp "$SP_DIR"/nanobind-*.dist-info/licenses/LICENSE LICENSE.nanobind.txt
+sed '/\*\//q' "$SP_DIR/nanobind/ext/robin_map/include/tsl/robin_map.h" >LICENSE.robin-map.txt
+
 cmake -S "$RECIPE_DIR/bindings" -B build "${cmake_args[@]}" \
   -DCMAKE_INSTALL_MESSAGE=NEVER \
   -DMLIR_DIR="$PREFIX/lib/cmake/mlir" \
@@ -21,5 +25,4 @@ fi
 
 "$PYTHON" -B "$RECIPE_DIR/bindings/module_stubs.py" "$SP_DIR" "${PKG_VERSION%%.*}"
 "$PYTHON" "$RECIPE_DIR/bindings/dialect_stubs.py" "$SP_DIR"
-"$PYTHON" "$RECIPE_DIR/bindings/finish.py" "$PREFIX" "$SP_DIR" "$PKG_VERSION"
-cp "$PREFIX/share/licenses/mlir/LICENSE.TXT" .
+"$PYTHON" "$RECIPE_DIR/bindings/finish.py" "$PREFIX" "$SP_DIR" "$PKG_VERSION" "$MLIR_LICENCES"

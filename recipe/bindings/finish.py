@@ -1,4 +1,4 @@
-"""finish.py PREFIX SITE_PACKAGES VERSION: make the installed bindings a normal Python package."""
+"""finish.py PREFIX SITE_PACKAGES VERSION LICENCES: make the installed bindings a normal Python package."""
 
 import base64
 import csv
@@ -14,7 +14,7 @@ Name: mlir-python
 Version: {version}
 Summary: MLIR's Python bindings
 Home-page: https://mlir.llvm.org
-License: Apache-2.0 WITH LLVM-exception
+License: {licences}
 Requires-Dist: numpy
 Requires-Dist: PyYAML
 """
@@ -32,10 +32,10 @@ def link_libraries(lib: Path, folder: Path) -> None:
             (folder / name).symlink_to(os.path.relpath(target, folder))
 
 
-def write_metadata(site: Path, version: str) -> None:
+def write_metadata(site: Path, version: str, licences: str) -> None:
     info = site / f"mlir_python-{version}.dist-info"
     info.mkdir()
-    (info / "METADATA").write_text(METADATA.format(version=version))
+    (info / "METADATA").write_text(METADATA.format(version=version, licences=licences))
     (info / "INSTALLER").write_text("conda\n")
     (info / "top_level.txt").write_text("mlir\n")
     files = sorted(path for top in (site / "mlir", info) for path in top.rglob("*") if path.is_file())
@@ -52,12 +52,12 @@ def write_metadata(site: Path, version: str) -> None:
         record.writerow([f"{info.name}/RECORD", "", ""])
 
 
-def main(prefix: Path, site: Path, version: str) -> None:
+def main(prefix: Path, site: Path, version: str, licences: str) -> None:
     additions = Path(__file__).parent.parent / "python"
     shutil.copytree(additions, site, dirs_exist_ok=True, ignore=shutil.ignore_patterns("__pycache__"))
     link_libraries(prefix / "lib", site / "mlir" / "_mlir_libs")
-    write_metadata(site, version)
+    write_metadata(site, version, licences)
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]).resolve(), Path(sys.argv[2]).resolve(), sys.argv[3])
+    main(Path(sys.argv[1]).resolve(), Path(sys.argv[2]).resolve(), sys.argv[3], sys.argv[4])

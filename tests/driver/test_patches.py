@@ -6,8 +6,10 @@ from pathlib import Path
 
 import pytest
 
+from feedstock import versions
 from feedstock.errors import Failure
 from feedstock.patches.__main__ import main
+from standins.variants import write_versions
 from support import RECIPE, run
 
 LINES = "".join(f"line {number}\n" for number in range(1, 21))
@@ -21,7 +23,8 @@ def patch(subject, path, number, new):
 
 
 FILES = {
-    "recipe.yaml": "context:\n  upstream_url: none\n  entries: [1.2.3 0 a b]\n",
+    "recipe.yaml": "context:\n  upstream_url: none\n",
+    versions.FILE: "".join(f"{key}:\n- {value}\n" for key, value in zip(versions.KEYS, ("1.2.3", *"0ab"), strict=True)),
     "patches/0001-one.patch": patch("one", "a", 5, "one") + patch("", "b", 5, "one").partition("submitted.\n\n")[2],
     "patches/1/0001-one.patch": patch("one's part", "a", 15, "part"),
     "patches/0002-two.patch": "\ufeff" + patch("two", "b", 15, "two").replace("\n", "\r\n"),
@@ -195,9 +198,10 @@ def test_the_sources_of_entries_are_downloaded(me, newer, tmp_path, monkeypatch)
     entries = []
     for version, folder in (("1.2.3", me.checkout), ("2.2.3", newer)):
         tarball = Path(shutil.make_archive(tmp_path / version, "tar", folder.parent, folder.name))
-        entries.append(f"{version} 0 {hashlib.sha256(tarball.read_bytes()).hexdigest()} none")
+        entries.append((version, 0, hashlib.sha256(tarball.read_bytes()).hexdigest(), "none"))
     address = f"{tmp_path.as_uri()}/${{{{ version }}}}.tar"
-    (me.recipe / "recipe.yaml").write_text(f"context:\n  upstream_url: {address}\n  entries: {entries}\n")
+    (me.recipe / "recipe.yaml").write_text(f"context:\n  upstream_url: {address}\n")
+    write_versions(me.recipe, *entries)
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
     assert main(["open", str(me.tree), "--onto", "2"], me.recipe) == 0
     assert list(me.save()) == ["patches/2/0001-one.patch"]

@@ -10,6 +10,7 @@ import pytest
 from feedstock import debian, source
 from feedstock.errors import Failure
 from feedstock.recipe import Recipe
+from standins.variants import write_versions
 
 UPSTREAM, DEBIAN = "llvm-project-1.2.3.src.tar.xz", "llvm-toolchain-1_1.2.3.orig.tar.xz"
 
@@ -24,7 +25,8 @@ def tarball(checkout, tmp_path):
 @pytest.fixture
 def recipe(toy, tarball):
     recipe, checksum = Recipe(toy), hashlib.sha256(tarball.read_bytes()).hexdigest()
-    recipe.context.update(upstream_url=tarball.as_uri(), entries=[f"1.2.3 0 {checksum} {checksum}"])
+    recipe.context.update(upstream_url=tarball.as_uri())
+    write_versions(toy, ("1.2.3", 0, checksum, checksum))
     return recipe
 
 
@@ -69,7 +71,7 @@ def test_a_checkout_is_known_by_its_content(recipe, checkout, cache):
 
 
 def test_another_version_is_refused_by_name(recipe, checkout, tarball, cache):
-    recipe.context["entries"] = [recipe.context["entries"][0].replace("1.2.3", "4.5.6")]
+    write_versions(recipe.folder, ("4.5.6", 0, "none", "none"))
     for given in (checkout, tarball.rename(tarball.with_name("mine.tar.xz"))):
         with pytest.raises(Failure, match=r"is LLVM 1\.2\.3, but the recipe builds 4\.5\.6"):
             source.obtain(recipe, given, cache.sources)

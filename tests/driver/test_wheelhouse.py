@@ -13,7 +13,7 @@ from feedstock.wheels import catalogue, request, wheelhouse
 from feedstock.wheels.store import Store
 from support import DEFAULT, ROOT, run
 
-LINUX = configs.Config(ROOT / ".ci_support/linux_64_.yaml")
+LINUX = configs.platforms(ROOT)["linux_64_"]
 
 
 @pytest.mark.parametrize(
@@ -34,7 +34,7 @@ def test_which_pythons_are_built(monkeypatch, arguments, running, built):
 
 
 def test_macos_has_no_wheels():
-    macos = configs.Config(ROOT / ".ci_support/osx_arm64_.yaml")
+    macos = configs.platforms(ROOT)["osx_arm64_"]
     assert not request.wanted(options.parse(["--test"]), macos)
     with pytest.raises(Failure, match="Linux only"):
         request.wanted(options.parse(["--wheels"]), macos)

@@ -13,28 +13,18 @@ import pytest
 import tomllib
 import yaml
 
+from feedstock import configs
 from feedstock.outputs import plan
 from feedstock.recipe import Recipe
+from standins.rendering import render, render_whole
+from standins.variants import write_versions
 from support import DEFAULT as RECIPE
 from support import ROOT, run
 
 MAJOR, VERSION = RECIPE.major, RECIPE.version
 LINK = f"libmlir-llvm-link{RECIPE.major}"
-CONFIGS = sorted((ROOT / ".ci_support").glob("*.yaml"))
+CONFIGS = configs.platforms(ROOT)
 TEXT = (RECIPE.folder / "recipe.yaml").read_text()
-
-
-def render_whole(folder, config=ROOT / ".ci_support/linux_64_.yaml", **variant):
-    keys = yaml.safe_load(config.read_text()) | {key: [value] for key, value in variant.items()}
-    (target,), config = keys["target_platform"], folder.with_name("variant.yaml")
-    config.write_text(yaml.safe_dump(keys))
-    platforms = "--target-platform", target, "--build-platform", target
-    done = run("rattler-build", "build", "--render-only", "-r", folder, "-m", config, *platforms, cwd=folder.parent)
-    return json.loads(done.stdout)
-
-
-def render(*arguments, **variant):
-    return [output["recipe"] for output in render_whole(*arguments, **variant)]
 
 
 @pytest.fixture(scope="module")
@@ -47,12 +37,12 @@ def copy(tmp_path):
     return shutil.copytree(RECIPE.folder, tmp_path / "recipe")
 
 
-@pytest.mark.parametrize("config", CONFIGS, ids=lambda config: config.stem)
+@pytest.mark.parametrize("config", CONFIGS)
 def test_each_config_renders_every_python_and_the_rest_once(config, copy):
     outputs = render(copy, config)
     counts = Counter(output["package"]["name"] for output in outputs)
-    pythons = len(yaml.safe_load(config.read_text())["python"])
-    several = {"mlir-python": pythons, "mlir-python-bindings": pythons, **({LINK: 2} if "linux" in config.stem else {})}
+    pythons = len(CONFIGS[config].pythons(["all"]))
+    several = {"mlir-python": pythons, "mlir-python-bindings": pythons, **({LINK: 2} if "linux" in config else {})}
     assert {name: n for name, n in counts.items() if n > 1} == several
     assert all(output["tests"] for output in outputs)
 
@@ -70,7 +60,7 @@ def test_mlir_jit_is_one_package_for_every_version_and_build(copy, rendered):
     (package,) = shared(rendered, RECIPE)
     other = Recipe(copy, assertions=True, wanted=RECIPE.entries[-1].version)
     assert package.name.startswith("mlir-jit-")
-    assert shared(render_whole(copy, mlir_major=other.major, mlir_build=other.kind), other) == [package]
+    assert shared(render_whole(copy, major=other.major, assertions=True), other) == [package]
 
 
 @pytest.mark.parametrize("folder", ["jit", "linkcheck"])
@@ -138,9 +128,9 @@ def test_what_an_edit_to_the_recipe_makes_again(rendered, copy, old, new, packag
 
 
 def test_another_version_is_one_more_entry(copy):
-    assert TEXT.count(VERSION) == 1
-    (copy / "recipe.yaml").write_text(TEXT.replace("\n\n  # The variant", f"\n    - 29.1.0 177 {'a' * 64} b\n#", 1))
-    outputs = [output for output in render(copy, mlir_major="29") if output["package"]["name"] != "mlir-jit"]
+    assert VERSION not in TEXT
+    write_versions(copy, *RECIPE.entries, ("29.1.0", 177, "a" * 64, "b"))
+    outputs = [output for output in render(copy, major="29") if output["package"]["name"] != "mlir-jit"]
     # The build number starts again, so a file name without the version would recur.
     assert all("29.1.0" in output["package"]["version"] + output["build"]["string"] for output in outputs)
     assert "libmlir-c29" in {output["package"]["name"] for output in outputs}
@@ -151,7 +141,7 @@ def test_another_version_is_one_more_entry(copy):
 
 
 def test_each_package_of_the_assertions_build_is_held_to_its_marker(copy, rendered):
-    outputs = {output["package"]["name"]: output for output in render(copy, mlir_build="assertions")}
+    outputs = {output["package"]["name"]: output for output in render(copy, assertions=True)}
     assert outputs.keys() == {"mlir-assertions", *(item["recipe"]["package"]["name"] for item in rendered)}
 
     def needs(name):

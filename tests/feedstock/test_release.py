@@ -10,11 +10,10 @@ import pytest
 from feedstock import channel
 from feedstock.errors import Failure
 from feedstock.release.publishing import MAIN
-from feedstock.site import versions
 from feedstock.site.catalogue import describe, newest
 from standins import packages
 from standins.repository import git
-from support import DEFAULT, ROOT, run
+from support import ROOT, run
 
 TAG = "refs/tags/v1.2.3-7"
 ORDERS = pytest.mark.parametrize(("first", "second"), [(MAIN, MAIN), (MAIN, TAG), (TAG, MAIN), (TAG, TAG)])
@@ -45,7 +44,7 @@ def test_an_unchanged_recipe_keeps_its_published_bytes(repository, hub, first, s
 def test_a_changed_recipe_needs_a_new_build_number(repository, first, second):
     repository.build("first").publish(first)
     said = repository.edit("recipe/build.sh").build("second").refused(second)
-    assert said.endswith("Raise the build number in recipe/recipe.yaml.\nlinux-64/mlir-python-1.2.3-split_7.conda")
+    assert said.endswith("Raise the build number in conda_build_config.yaml.\nlinux-64/mlir-python-1.2.3-split_7.conda")
 
 
 def test_a_name_stays_taken_after_the_rolling_release_has_dropped_it(repository):
@@ -211,12 +210,6 @@ def test_the_script_takes_a_release_or_a_channel(repository, hub):
     assert hub.tags["rolling"] == git(repository.root, "rev-parse", "HEAD")
     repository.build("arm", platform="linux-aarch64").script("publish.sh", "build_artifacts", GITHUB_REF=MAIN)
     assert [packages.content(*hub.files(tag).values()) for tag in ("noarch", "linux-aarch64")] == ["first", "arm"]
-
-
-def test_the_scripts_read_the_real_recipes_versions():
-    tags, rest = versions.read(ROOT)
-    assert tags == [f"v{entry.version}-{entry.build_number}" for entry in DEFAULT.entries]
-    assert not [entry for entry in DEFAULT.entries if entry.debian_sha256 in rest]
 
 
 @pytest.mark.parametrize(("ref", "majors"), [(MAIN, [21, 22]), ("refs/tags/v22.1.8-100", [22])])

@@ -2,9 +2,12 @@ import shutil
 import sys
 from pathlib import Path
 
+import pytest
+
 from support import ROOT, run
 
 
+@pytest.mark.slow  # conda-smithy takes minutes over every variant of every output
 def test_rerender_changes_nothing(tmp_path):
     clone = tmp_path / "mlir-feedstock"
     made = shutil.ignore_patterns(".git", ".dev", "build_artifacts*", "wheelhouse", ".*_cache", "__pycache__")

@@ -10,7 +10,7 @@ import sys
 import pytest
 import yaml
 
-from feedstock import tools
+from feedstock import configs, tools, versions
 from standins import actions
 from standins.github import TOKEN
 from standins.repository import copy_code, git
@@ -48,8 +48,22 @@ def test_runners_are_pinned_and_every_platform_has_one():
     matrix = JOBS["release/build-others"]["strategy"]["matrix"]
     others = [row["platform"] for row in matrix["include"]]
     assert others == matrix["platform"] == JOBS["release/publish-others"]["strategy"]["matrix"]["platform"]
-    configs = sorted(file.stem.strip("_").replace("_", "-") for file in ROOT.glob(".ci_support/*.yaml"))
-    assert ["linux-64", *others] == configs
+    assert ["linux-64", *others] == [config.platform for config in configs.platforms(ROOT).values()]
+
+
+def test_conda_smithy_has_a_pinned_job_for_every_variant_and_keeps_its_packages():
+    job = yaml.safe_load((ROOT / ".github/workflows/conda-build.yml").read_text())["jobs"]["build"]
+    rows = job["strategy"]["matrix"]["include"]
+    assert {runner for row in rows for runner in row["runs_on"]} == set(RUNNERS)
+    keys = "target_platform", *versions.KEYS[:3], "mlir_build"
+    files = [yaml.safe_load((ROOT / f".ci_support/{row['CONFIG']}.yaml").read_text()) for row in rows]
+    assert sorted([value for key in keys for value in file[key]] for file in files) == sorted(
+        [config.platform, *entry[:3], kind]
+        for config in configs.platforms(ROOT).values()
+        for entry in versions.read(ROOT / "recipe")
+        for kind in ("release", "assertions")
+    )
+    assert [step for step in job["steps"] if step.get("uses", "").startswith("actions/upload-artifact@")]
 
 
 def toy_recipe(folder):

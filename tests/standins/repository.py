@@ -17,15 +17,11 @@ from feedstock.site import folder
 from feedstock.site.inputs import Inputs
 from standins import packages
 from standins.github import TOKEN
+from standins.variants import write_versions
 from support import ROOT, run
 
 VERSIONS = {"1": "1.2.3", "2": "2.0.0"}
 RECIPE = """\
-context:
-  entries:
-    - 1.2.3 {1}
-      {sha256}
-    - 2.0.0 {2}
 outputs:
   - package:
       name: mlir-jit
@@ -61,7 +57,8 @@ class Repository:
         """Each package and wheel holds `content`, which also stands for the commit."""
         self.commit, self.major, version = content, major, VERSIONS[major]
         self.numbers[major] = number = number or self.numbers[major]
-        self.edit("recipe/recipe.yaml", RECIPE.format(0, *self.numbers.values(), jit=jit, sha256="0" * 64))
+        self.edit("recipe/recipe.yaml", RECIPE.format(jit=jit))
+        write_versions(self.root / "recipe", *((VERSIONS[key], n, "a", "b") for key, n in self.numbers.items()))
         for old in (self.channel, self.wheelhouse, self.dist):
             shutil.rmtree(old, ignore_errors=True)
         packages.conda(self.channel, f"noarch/mlir-jit-{jit}-py_0", content)

@@ -1,6 +1,5 @@
 context:
-  entries: [1.2.3 0 0 0, 2.0.0 0 0 0]
-  version: ${{ (entries[(mlir_major | int) - 1] | split(" "))[0] }}
+  version: ${{ mlir_version }}
   upstream_url: file:///nowhere/llvm-project-${{ version }}.src.tar.xz
 
 recipe:

@@ -1,11 +1,15 @@
+MACOSX_DEPLOYMENT_TARGET:
+- '11.0'
+MACOSX_SDK_VERSION:
+- '11.0'
 c_compiler:
 - clang
 c_compiler_version:
 - '21'
 c_stdlib:
-- sysroot
+- macosx_deployment_target
 c_stdlib_version:
-- '2.17'
+- '11.0'
 channel_sources:
 - conda-forge
 channel_targets:
@@ -14,10 +18,18 @@ cxx_compiler:
 - clangxx
 cxx_compiler_version:
 - '21'
-docker_image:
-- quay.io/condaforge/linux-anvil-x86_64:alma9
+github_actions_labels:
+- macos-15
 libxml2_devel:
 - '2.14'
+macos_machine:
+- arm64-apple-darwin20.0.0
+mlir_build:
+- assertions
+mlir_version:
+- 22.1.8
+package_build_number:
+- '101'
 pin_run_as_build:
   python:
     min_pin: x.x
@@ -30,13 +42,18 @@ python:
 - 3.14.* *_cp314
 python_min:
 - '3.10'
+source_sha256:
+- 922f1817a0df7b1489272d18134ee0087a8b068828f87ac63b9861b1a9965888
 target_platform:
-- linux-64
+- osx-arm64
 xz:
 - '5'
 zip_keys:
 - - c_compiler_version
   - cxx_compiler_version
+- - mlir_version
+  - package_build_number
+  - source_sha256
 zlib:
 - '1'
 zstd:

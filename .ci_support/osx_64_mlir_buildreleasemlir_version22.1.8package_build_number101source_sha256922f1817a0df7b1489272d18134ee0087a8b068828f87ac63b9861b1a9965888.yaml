@@ -18,10 +18,18 @@ cxx_compiler:
 - clangxx
 cxx_compiler_version:
 - '21'
+github_actions_labels:
+- macos-15-intel
 libxml2_devel:
 - '2.14'
 macos_machine:
-- arm64-apple-darwin20.0.0
+- x86_64-apple-darwin13.4.0
+mlir_build:
+- release
+mlir_version:
+- 22.1.8
+package_build_number:
+- '101'
 pin_run_as_build:
   python:
     min_pin: x.x
@@ -34,13 +42,18 @@ python:
 - 3.14.* *_cp314
 python_min:
 - '3.10'
+source_sha256:
+- 922f1817a0df7b1489272d18134ee0087a8b068828f87ac63b9861b1a9965888
 target_platform:
-- osx-arm64
+- osx-64
 xz:
 - '5'
 zip_keys:
 - - c_compiler_version
   - cxx_compiler_version
+- - mlir_version
+  - package_build_number
+  - source_sha256
 zlib:
 - '1'
 zstd:

@@ -16,8 +16,16 @@ cxx_compiler_version:
 - '21'
 docker_image:
 - quay.io/condaforge/linux-anvil-aarch64:alma9
+github_actions_labels:
+- ubuntu-24.04-arm
 libxml2_devel:
 - '2.14'
+mlir_build:
+- release
+mlir_version:
+- 22.1.8
+package_build_number:
+- '101'
 pin_run_as_build:
   python:
     min_pin: x.x
@@ -30,6 +38,8 @@ python:
 - 3.14.* *_cp314
 python_min:
 - '3.10'
+source_sha256:
+- 922f1817a0df7b1489272d18134ee0087a8b068828f87ac63b9861b1a9965888
 target_platform:
 - linux-aarch64
 xz:
@@ -37,6 +47,9 @@ xz:
 zip_keys:
 - - c_compiler_version
   - cxx_compiler_version
+- - mlir_version
+  - package_build_number
+  - source_sha256
 zlib:
 - '1'
 zstd:

@@ -18,10 +18,18 @@ cxx_compiler:
 - clangxx
 cxx_compiler_version:
 - '21'
+github_actions_labels:
+- macos-15-intel
 libxml2_devel:
 - '2.14'
 macos_machine:
 - x86_64-apple-darwin13.4.0
+mlir_build:
+- release
+mlir_version:
+- 21.1.8
+package_build_number:
+- '103'
 pin_run_as_build:
   python:
     min_pin: x.x
@@ -34,6 +42,8 @@ python:
 - 3.14.* *_cp314
 python_min:
 - '3.10'
+source_sha256:
+- 4633a23617fa31a3ea51242586ea7fb1da7140e426bd62fc164261fe036aa142
 target_platform:
 - osx-64
 xz:
@@ -41,6 +51,9 @@ xz:
 zip_keys:
 - - c_compiler_version
   - cxx_compiler_version
+- - mlir_version
+  - package_build_number
+  - source_sha256
 zlib:
 - '1'
 zstd:

@@ -1,0 +1,56 @@
+c_compiler:
+- clang
+c_compiler_version:
+- '21'
+c_stdlib:
+- sysroot
+c_stdlib_version:
+- '2.17'
+channel_sources:
+- conda-forge
+channel_targets:
+- conda-forge main
+cxx_compiler:
+- clangxx
+cxx_compiler_version:
+- '21'
+docker_image:
+- quay.io/condaforge/linux-anvil-aarch64:alma9
+github_actions_labels:
+- ubuntu-24.04-arm
+libxml2_devel:
+- '2.14'
+mlir_build:
+- release
+mlir_version:
+- 21.1.8
+package_build_number:
+- '103'
+pin_run_as_build:
+  python:
+    min_pin: x.x
+    max_pin: x.x
+python:
+- 3.10.* *_cpython
+- 3.11.* *_cpython
+- 3.12.* *_cpython
+- 3.13.* *_cp313
+- 3.14.* *_cp314
+python_min:
+- '3.10'
+source_sha256:
+- 4633a23617fa31a3ea51242586ea7fb1da7140e426bd62fc164261fe036aa142
+target_platform:
+- linux-aarch64
+xz:
+- '5'
+zip_keys:
+- - c_compiler_version
+  - cxx_compiler_version
+- - mlir_version
+  - package_build_number
+  - source_sha256
+zlib:
+- '1'
+zstd:
+- '1.5'

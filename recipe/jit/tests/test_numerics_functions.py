@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 import scipy.special
 from floats import FLOATS, apply, close, edges, rounded
-from kit import DTYPES, function, slow
+from kit import DTYPES, function, slow, type_of
 from mlir.dialects import math as math_dialect
 
 FORMS = ("tensor", "scalar", "vector", "matrix", "constant", "literal")
@@ -85,6 +85,31 @@ def test_functions_of_one_number(element, form):
     for (name, reference), result in zip(references.items(), results.values(), strict=True):
         most = 0 if name in EXACT else 1 if x.itemsize == 2 else 8
         close(result, rounded(reference(exactly(x)), element), most, x, np.full(len(x), name))
+
+
+@pytest.mark.parametrize(
+    "name", [name if name in ("erf", "exp", "log", "sin", "tanh") else slow(name) for name in INEXACT]
+)
+def test_functions_of_f32_on_the_whole_range(name):
+    patterns = np.arange(0, 1 << 32, 16411).astype(np.uint32).view(np.float32)
+    quarter_turns = np.geomspace(1, 1e7, 10_000).round() * np.pi / 2
+    x = np.concatenate([patterns, np.float32([*quarter_turns, 88.72, 88.73, -103.9, -104.1, -175.6, -176.1])])
+    (y,) = apply({f"math.{name} %a : !a": "f32"}, [x]).values()
+    close(y, INEXACT[name](x.astype(float)).astype(np.float32), 8, x)
+
+
+def test_powers_and_logarithms_that_are_exact():
+    n = np.arange(11, dtype=np.float32)
+    ops = ["math.powf %a, %b : !a", "math.exp2 %b : !a", "%p = math.powf %a, %b : !a\n%r = math.log10 %p : !a"]
+    for y, expected in zip(apply(dict.fromkeys(ops, "f32"), [n * 0 + 10, n]).values(), (10, 2, None), strict=True):
+        close(y, n if expected is None else np.float32([expected**k for k in range(11)]))
+
+
+@pytest.mark.parametrize("y", [0.5, 3, -2, *map(slow, (-8, -1, -0.5, 0, 1, 2, 2.5, 4, 7))])
+def test_constant_exponents(y):
+    x = edges("f32")
+    result = function(f"%y = arith.constant dense<{y:.1f}> : !a\n%r = math.powf %a, %y : !a", [type_of(x)], ["!a"])(x)
+    close(result, rounded(exactly(x) ** np.full(len(x), y), "f32"), 2, x)
 
 
 @cases(("bf16", "tensor"), ("f32", "constant"))

@@ -1,10 +1,7 @@
 """The schedule gives NumPy's answer at any size, static or dynamic, on any vectors and threads."""
 
-import math
-
 import numpy as np
 import pytest
-import scipy.special
 from kit import check, function, same, sample, seeds, slow, type_of, windows
 from mlir import distribution, jit
 from mlir.jit import targets
@@ -274,18 +271,3 @@ def test_a_network_with_its_channels_first(threads):
 
     hidden = convolve(x)
     check(body, [x], convolve(convolve(hidden), hidden), convolve(hidden), top=top, threads=threads)
-
-
-ELEMENTARY = {"exp": np.exp, "erf": scipy.special.erf, "tanh": np.tanh, "expm1": np.expm1, "log1p": np.log1p}
-
-
-@pytest.mark.parametrize("name", ELEMENTARY)
-def test_elementary_functions_are_within_eight_units_in_the_last_place(name):
-    patterns = np.arange(0, 1 << 32, 4099).astype(np.uint32).view(np.float32)
-    x = np.concatenate([patterns, np.float32([0, -0.0, math.inf, -math.inf, 88.72, 88.73, -103.9, -104.1])])
-    y = function(f"%r = math.{name} %a : !a", ["tensor<?xf32>"], ["tensor<?xf32>"])(x)
-    with np.errstate(all="ignore"):
-        expected = ELEMENTARY[name](x.astype(float)).astype(np.float32)
-    np.testing.assert_array_equal(np.isnan(y), np.isnan(expected))
-    y, expected = (values[~np.isnan(expected)].view(np.int32).astype(int) for values in (y, expected))
-    assert abs(y - expected).max() <= 8

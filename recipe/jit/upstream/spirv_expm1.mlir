@@ -2,7 +2,7 @@
 // Where: lib/Conversion/MathToSPIRV/MathToSPIRV.cpp, ExpM1OpPattern
 // Versions: 21, 22
 // Shown by: --convert-math-to-spirv
-// Avoided by: mlir.jit.gpu.formulas.exponential.expm1
+// Avoided by: mlir.jit.formulas.exponential.expm1
 // Target: vulkan
 // Arguments: [[1e-10], [0]]
 // Right: [1e-10]

@@ -2,7 +2,7 @@
 // Where: lib/Conversion/MathToSPIRV/MathToSPIRV.cpp, Log1pOpPattern
 // Versions: 21, 22
 // Shown by: --convert-math-to-spirv
-// Avoided by: mlir.jit.gpu.formulas.exponential.log1p
+// Avoided by: mlir.jit.formulas.exponential.log1p
 // Target: vulkan
 // Arguments: [[1e-10], [0]]
 // Right: [1e-10]

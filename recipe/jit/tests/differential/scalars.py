@@ -29,7 +29,7 @@ def _periodic(function):
     def reference(element, x):
         spread = np.where(bounds.is_exact(x), 0, x["high"] - x["low"])
         require(spread < 1)
-        y = _near(function)(element, x)
+        y = _near(function, 8)(element, x)
         loose = bounds.between(y["low"] - spread, y["high"] + spread, y["nan"])
         return np.where(spread == 0, y, bounds.outward(loose, element))
 
@@ -115,7 +115,7 @@ FLOAT_UNARY = {
     "math.log": _near(np.log),
     "math.log2": _near(np.log2),
     "math.log1p": _log1p,
-    "math.atan": _near(np.arctan),
+    "math.atan": _near(np.arctan, 8),
     "math.sin": _periodic(np.sin),
     "math.cos": _periodic(np.cos),
 }

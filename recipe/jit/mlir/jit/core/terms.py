@@ -100,6 +100,13 @@ def known(value: ir.Value) -> int | None:
     return attribute.value if isinstance(attribute, ir.IntegerAttr) else None
 
 
+def literal(value: ir.Value) -> ir.Attribute | None:
+    """That of a constant, or of each lane if all are alike."""
+    source = producer(value)
+    found = source.attributes["value"] if source is not None and source.name == "arith.constant" else None
+    return found.get_splat_value() if isinstance(found, ir.DenseElementsAttr) and found.is_splat else found
+
+
 def _binary(of_integers: str, of_floats: str = "", *, swap: bool = False) -> Callable[["Term", Operand], "Term"]:
     def method(self: "Term", other: Operand) -> "Term":
         a, b = (self.like(other), self) if swap else (self, other)
@@ -203,6 +210,22 @@ def repeat(condition: Callable[..., Term], step: Callable[..., Sequence[Term]], 
     with ir.InsertionPoint(tail):
         emit("scf.yield", step(*map(Term, tail.arguments)))
     return [Term(result) for result in op.results]
+
+
+def update_if(condition: Term, update: Callable[[], Sequence[Term]], state: Sequence[Term]) -> list[Term]:
+    """An scf.if that gives what `update` does, or else `state`."""
+    op = ir.Operation.create("scf.if", [term.type for term in state], [condition.value], regions=2)
+    for region, results in zip(op.regions, (update, lambda: state), strict=True):
+        with ir.InsertionPoint(region.blocks.append()):
+            emit("scf.yield", results())
+    return [Term(result) for result in op.results]
+
+
+def any_lane(flags: Term) -> Term:
+    """Of a vector with one axis, or a scalar."""
+    if not isinstance(flags.type, ir.VectorType):
+        return flags
+    return emit("vector.reduction", [flags], integer(1), kind=ir.Attribute.parse("#vector.kind<or>"))[0]
 
 
 def lanes(term: Term) -> list[Term]:

@@ -6,9 +6,9 @@ from functools import reduce
 
 from mlir import ir
 
-from ..core.editing import call, insert, link, producer
+from ..core.editing import call, insert, link
 from ..core.formulas import substitute
-from ..core.terms import Term, element
+from ..core.terms import Term, element, literal
 
 _SMALLEST_NORMAL = {"f16": 2.0**-14, "bf16": 2.0**-126, "f32": 2.0**-126, "f64": 2.0**-1022}
 _SUFFIXES = {32: "f", 64: "", 80: "l", 128: "f128"}  # of libm's names
@@ -46,13 +46,8 @@ def spell_out(module: ir.Module) -> bool:
 
 
 def _literal(n: Term) -> int | None:
-    op = producer(n.value)
-    if op is None or op.name != "arith.constant":
-        return None
-    literal = op.attributes["value"]
-    if isinstance(literal, ir.DenseElementsAttr) and literal.is_splat:
-        literal = literal.get_splat_value()
-    return int(literal.value) if isinstance(literal, ir.IntegerAttr) else None
+    found = literal(n.value)
+    return int(found.value) if isinstance(found, ir.IntegerAttr) else None
 
 
 def is_short_power(op: ir.Operation) -> bool:

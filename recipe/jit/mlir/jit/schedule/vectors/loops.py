@@ -7,7 +7,7 @@ from typing import TypeAlias
 
 from mlir import ir
 
-from ...core.terms import Term, emit, inside
+from ...core.terms import Term, emit, inside, update_if
 from ..nests import ROLLED, UNROLLED
 from .memory import Lanes, Size, index
 from .nest import Loop, Nest
@@ -44,14 +44,6 @@ def count(
     with ir.InsertionPoint(block):
         number, *old = map(Term, block.arguments)
         emit("scf.yield", step(number, old))
-    return [Term(result) for result in op.results]
-
-
-def update_if(condition: Term, update: Callable[[], Carried], carried: Carried) -> Carried:
-    op = ir.Operation.create("scf.if", [x.type for x in carried], [condition.value], regions=2)
-    for region, results in zip(op.regions, (update, lambda: carried), strict=True):
-        with ir.InsertionPoint(region.blocks.append()):
-            emit("scf.yield", results())
     return [Term(result) for result in op.results]
 
 

@@ -10,9 +10,9 @@ from functools import partial, reduce
 from mlir import ir
 
 from ...core.editing import producer
-from ...core.terms import Term, emit, integer
+from ...core.terms import Term, any_lane, update_if
 from .folds import Fold, folds_of
-from .loops import Carried, Code, count, nested, over, strips, update_if, whole
+from .loops import Carried, Code, count, nested, over, strips, whole
 from .memory import Lanes, Size
 from .nest import Loop, Nest
 from .turns import Turn
@@ -109,8 +109,7 @@ def _search(turn: Turn) -> Carried:
     def strip(inner: Turn, start: Size, found: Carried) -> Carried:
         trial = inner.enter(row, start, full, dict(zip(nest.outputs, found, strict=True)))
         changes = (_changes(trial, old, new) for old, new in zip(nest.outputs, nest.results, strict=True))
-        kind = ir.Attribute.parse("#vector.kind<or>")
-        (some,) = emit("vector.reduction", [reduce(operator.or_, changes)], integer(1), kind=kind)
+        some = any_lane(reduce(operator.or_, changes))
         return update_if(some, lambda: one_by_one(inner, start, start + lanes, found), found)
 
     def search_row(inner: Turn, found: Carried) -> Carried:

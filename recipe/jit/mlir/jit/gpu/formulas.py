@@ -1,7 +1,8 @@
 """Spell out the ops that Vulkan lacks, leaves undefined in part, or allows a driver to get far wrong.
 
 Vulkan asks of `log` and `sin` only a small absolute error, in a small range, and says nothing of infinities. The
-formulas here need only the four operations and `sqrt`, so their error is a few units in the last place on any driver.
+formulas chosen here need only the four operations and `sqrt`, so on any driver their error is a few units in the last
+place.
 """
 
 import operator
@@ -10,11 +11,11 @@ from functools import reduce
 
 from mlir import ir
 
-from ...core.editing import replace, walk
-from ...core.formulas import by_lane, substitute
-from ...core.terms import Term, before, lanes
-from ...upstream import device_arithmetic
-from . import circular, exact, exponential
+from ..core.editing import replace, walk
+from ..core.formulas import by_lane, substitute
+from ..core.terms import Term, before, lanes
+from ..formulas import circular, exact, exponential
+from ..upstream import device_arithmetic
 
 ANY_WIDTH: dict[str, Callable[..., Term]] = {
     "arith.remf": exact.remainder,
@@ -33,11 +34,11 @@ ANY_WIDTH: dict[str, Callable[..., Term]] = {
 }
 
 _OF_F32: dict[str, Callable[..., Term]] = {
-    "math.acos": lambda x: circular.atan2(circular.other_side(x), x),
+    "math.acos": circular.acos,
     "math.acosh": exponential.acosh,
-    "math.asin": lambda x: circular.atan2(x, circular.other_side(x)),
+    "math.asin": circular.asin,
     "math.asinh": exponential.asinh,
-    "math.atan": lambda x: circular.atan2(x, x.like(1)),
+    "math.atan": circular.atan,
     "math.atan2": circular.atan2,
     "math.atanh": exponential.atanh,
     "math.cos": circular.cos,

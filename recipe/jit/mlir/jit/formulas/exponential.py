@@ -5,12 +5,12 @@ from collections.abc import Callable
 
 import numpy as np
 
-from ...core.terms import Operand, Term, integer
-from .exact import add, at_most, floor, is_finite, is_odd, magnitude, multiply, polynomial, sqrt
+from ..core.terms import Operand, Term, integer
+from .exact import add, at_most, fit, floor, is_finite, is_odd, magnitude, multiply, polynomial, sqrt
 
 # The first part has so few bits that its product with any exponent is exact.
-_LN2_HIGH = math.floor(math.log(2) * 2**15) / 2**15
-_LN2_LOW = math.log(2) - _LN2_HIGH
+LN2_HIGH = math.floor(math.log(2) * 2**15) / 2**15
+LN2_LOW = math.log(2) - LN2_HIGH
 _ROOT_HALF = int(np.float32(math.sqrt(0.5)).view(np.int32))
 
 
@@ -18,7 +18,7 @@ def _reduce(x: Term, correction: Operand = 0.0) -> tuple[Term, Term]:
     """n and q such that exp(x + correction) is 2^n (1 + q), as far as f32 can tell."""
     x = (x < -105).choose(-105, at_most(x, 90))
     n = floor(x * math.log2(math.e) + 0.5)
-    r, lost = add(x - n * _LN2_HIGH, correction - n * _LN2_LOW)
+    r, lost = add(x - n * LN2_HIGH, correction - n * LN2_LOW)
     rest = polynomial(r, [1 / math.factorial(k) for k in range(2, 9)])
     return n.cast("fptosi", integer(32)), r + (lost + r * r * rest)
 
@@ -26,7 +26,7 @@ def _reduce(x: Term, correction: Operand = 0.0) -> tuple[Term, Term]:
 def _scale(x: Term, n: Term) -> Term:
     """x 2^n, in two steps, since 2^n itself may be out of range."""
     half = n.apply("arith.shrsi", 1)
-    first, second = ((part + 127 << 23).cast("bitcast", x.type) for part in (half, n - half))
+    first, second = ((part + 127 << 23).cast("bitcast", x.element) for part in (half, n - half))
     return x * first * second
 
 
@@ -61,24 +61,29 @@ def cosh(x: Term) -> Term:
     return half + 0.25 / at_most(half, 2.0**64)
 
 
-def logarithm(x: Term) -> tuple[Term, Term]:
-    """The rounded value, and a correction that is good for six more bits."""
+def split(x: Term) -> tuple[Term, Term]:
+    """n and f such that |x| is 2^n (1 + f), with 1 + f between the square roots of 1/2 and 2."""
     size = magnitude(x)
     subnormal = size < 1 << 23
-    bits = subnormal.choose(size.cast("sitofp", x.type).bits, size)
-    # x = 2^n (1 + f), with 1 + f between the square roots of 1/2 and 2. Then log(1 + f) = 2 atanh(f / (2 + f)).
+    bits = subnormal.choose(size.cast("sitofp", x.element).bits, size)
     n = (bits - _ROOT_HALF).apply("arith.shrsi", 23)
-    f = (bits - (n << 23)).cast("bitcast", x.type) - 1
-    n = subnormal.choose(n - 149, n).cast("sitofp", x.type)
+    f = (bits - (n << 23)).cast("bitcast", x.element) - 1
+    return subnormal.choose(n - 149, n).cast("sitofp", x.element), f
+
+
+def logarithm(x: Term) -> tuple[Term, Term]:
+    """The rounded value, and a correction that is good for six more bits."""
+    n, f = split(x)
+    # log(1 + f) = 2 atanh(s)
     s = f / (2 + f)
     product, product_error = multiply(s, f)
     s_error = (f - 2 * s - product - product_error) / (2 + f)
     square = s * s
     tail = 2 * s_error * (1 + square) + s * square * polynomial(square, [2 / k for k in range(3, 15, 2)])
-    head, head_error = add(n * _LN2_HIGH, 2 * s)
-    high, low = add(head, head_error + (tail + n * _LN2_LOW))
+    head, head_error = add(n * LN2_HIGH, 2 * s)
+    high, low = add(head, head_error + (tail + n * LN2_LOW))
     ordinary = is_finite(x) & (x.bits > 0)
-    special = size.equals(0).choose(-math.inf, (x.bits < 0).choose(math.nan, x))
+    special = magnitude(x).equals(0).choose(-math.inf, (x.bits < 0).choose(math.nan, x))
     return ordinary.choose(high, special), ordinary.choose(low, 0)
 
 
@@ -114,15 +119,19 @@ def atanh(x: Term) -> Term:
     return result.signed_as(x)
 
 
-def _unsigned_power(x: Term, y: Term, y_error: Operand = 0.0) -> Term:
+def _raised(x: Term, y: Term, y_error: Operand = 0.0) -> Term:
     high, low = logarithm(abs(x))
     product, error = multiply(high, y)
-    result = exp(product, (abs(product) < 105).choose(error + (low * y + high * y_error), 0))
+    return exp(product, (abs(product) < 105).choose(error + (low * y + high * y_error), 0))
+
+
+def _unless_one(x: Term, y: Term, result: Term) -> Term:
     return (magnitude(y).equals(0) | x.equals(1) | (x.equals(-1) & y.equals(y))).choose(1, result)
 
 
-def power(x: Term, y: Term) -> Term:
-    size, whole = _unsigned_power(x, y), floor(y).equals(y)
+def power(x: Term, y: Term, raised: Callable[[Term, Term], Term] = _raised) -> Term:
+    """`raised` gives exp(y log |x|)."""
+    size, whole = _unless_one(x, y, raised(x, y)), floor(y).equals(y)
     return ((x < 0) & is_finite(x) & ~whole).choose(math.nan, (whole & is_odd(y)).choose(size.signed_as(x), size))
 
 
@@ -130,16 +139,14 @@ def integer_power(x: Term, n: Term) -> Term:
     n = n.cast("extsi", integer(32)) if n.width < 32 else n
     # An f32 has no room for the last bits of a large exponent.
     last = (n.compare("sgt", 1 << 24) | (n < -(1 << 24))).choose(n & 255, 0)
-    size = _unsigned_power(x, (n - last).cast("sitofp", x.type), last.cast("sitofp", x.type))
+    y = (n - last).cast("sitofp", x.element)
+    size = _unless_one(x, y, _raised(x, y, last.cast("sitofp", x.element)))
     return (n & 1).equals(1).choose(size.signed_as(x), size)
 
 
 def _interpolate(function: Callable[[float], float], x: Term, low: float, high: float, degree: int) -> Term:
-    """At Chebyshev's points, which is close to the best that a polynomial can do."""
     middle = float(np.float32((low + high) / 2))
-    points = (low + high) / 2 + (high - low) / 2 * np.polynomial.chebyshev.chebpts1(degree + 1)
-    coefficients = np.linalg.solve(np.vander(points - middle, increasing=True), [function(point) for point in points])
-    return polynomial(x - middle, coefficients.tolist())
+    return polynomial(x - middle, fit(function, low, high, degree, middle))
 
 
 def erfc(x: Term) -> Term:

@@ -1,9 +1,11 @@
 """Ops that have one right answer, and the parts from which the other formulas are made."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
-from ...core.terms import Term, repeat
+import numpy as np
+
+from ..core.terms import Term, repeat
 
 _FRACTION = {32: 23, 64: 52}  # bits, by the width of the float
 
@@ -61,6 +63,13 @@ def polynomial(x: Term, coefficients: Sequence[float]) -> Term:
     return total
 
 
+def fit(function: Callable[[float], float], low: float, high: float, degree: int, origin: float = 0) -> list[float]:
+    """A polynomial in x - origin, through Chebyshev's points, which is close to the best that one can do."""
+    points = (low + high) / 2 + (high - low) / 2 * np.polynomial.chebyshev.chebpts1(degree + 1)
+    coefficients = np.linalg.solve(np.vander(points - origin, increasing=True), [function(point) for point in points])
+    return [float(coefficient) for coefficient in coefficients]
+
+
 def add(a: Term, b: Term) -> tuple[Term, Term]:
     """The rounded sum, and what the rounding lost."""
     total = a + b
@@ -71,7 +80,7 @@ def add(a: Term, b: Term) -> tuple[Term, Term]:
 def multiply(a: Term, b: Term) -> tuple[Term, Term]:
     """The rounded product, and what the rounding lost."""
     mask = -1 << (_FRACTION[a.width] + 2) // 2
-    a_high, b_high = ((x.bits & mask).cast("bitcast", x.type) for x in (a, b))
+    a_high, b_high = ((x.bits & mask).cast("bitcast", x.element) for x in (a, b))
     a_low, b_low, product = a - a_high, b - b_high, a * b
     return product, a_high * b_high - product + a_high * b_low + a_low * b_high + a_low * b_low
 
@@ -101,6 +110,6 @@ def remainder(x: Term, y: Term) -> Term:
         return (rest << shift) % divisor, gap - shift
 
     rest, _ = repeat(lambda _, gap: gap > 0, step, dividend % divisor, x_exponent - y_exponent)
-    size = rest.cast("sitofp", x.type) * 2.0**-fraction * (y_exponent << fraction).cast("bitcast", x.type)
+    size = rest.cast("sitofp", x.element) * 2.0**-fraction * (y_exponent << fraction).cast("bitcast", x.element)
     undefined = sizes[1].equals(0) | is_nan(y) | ~is_finite(x)
     return undefined.choose(math.nan, (sizes[0] < sizes[1]).choose(x, size.signed_as(x)))

@@ -10,12 +10,11 @@ from pathlib import Path
 from benchmarks import jit
 from benchmarks.inputs import CONVOLUTIONS, TINY, WORKLOADS, Workload
 from benchmarks.measure import Command, compare, ratio
+from benchmarks.peers import PROGRAMS
 from benchmarks.tables import heading, row
 from feedstock.cache import ROOT, Cache
 from feedstock.errors import UNSOLVABLE, reporting
 from feedstock.recipe import Recipe
-
-PROGRAMS = Path(__file__).parent / "programs"
 
 
 def tools(ours: Path, stock: Path, scratch: Path) -> None:
@@ -116,7 +115,7 @@ def main() -> int:
         for title, prefix in (("`mlir-python`", ours), ("conda-forge's MLIR and Clang 19", large)):
             (series,) = compare([[checker / "bin/python", "-c", _LINKCHECK, prefix]], 3)
             row(f"`mlir-linkcheck` on {title} ({megabytes(prefix, '')})", series)
-    jit.report(version=version)
+    jit.report(version)
     return 0
 
 

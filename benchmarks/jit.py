@@ -1,131 +1,99 @@
-"""mlir.jit beside PyTorch, ONNX Runtime and NumPy: `python -m benchmarks.jit [--loading] [PREFIX]`."""
+"""mlir.jit beside ONNX Runtime, LiteRT, IREE and NumPy, as Markdown tables. Progress goes to standard error."""
 
 import argparse
-import json
 import os
 import subprocess
 import sys
 import tempfile
-import time
-from contextlib import ExitStack
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
 
-from benchmarks import loading, models
-from benchmarks.measure import Series, ratio
-from benchmarks.models import FORMS, MODELS, PROGRAMS
-from benchmarks.tables import heading, row
+from benchmarks import inference, iree, loading, matmuls
+from benchmarks.models import MODELS
+from benchmarks.peers import TORCH_MLIR, Peers
+from benchmarks.tables import table
 from feedstock.cache import CHANNEL, ROOT, Cache
 from feedstock.errors import Failure, reporting
-from feedstock.recipe import Recipe
 
-ROUNDS = 7
-SPECS = ("llvm-openmp", "libblas * *openblas", "python 3.12.*", "pip")
-
-
-def _table(titles: list[str], rows: list[list[str]]) -> None:
-    heading(*titles)
-    for cells in rows:
-        row(*cells)
+SPECS = ("llvm-openmp", "libblas * *openblas", "ml_dtypes", "pytorch-cpu", "python 3.12.*", "pip")
+IMPORTERS = (TORCH_MLIR, "onnx", "tosa-converter-for-tflite", "transformers")
+THREADS = (1, 2)
 
 
-class _Runner:
-    """A process that has loaded a model and checked its output."""
+@contextmanager
+def _environment(cache: Cache, version: str | None = None) -> Iterator[Path]:
+    """The Python of a temporary environment, made from the channel."""
+    # It needs the build tools, which the Python of --here may lack.
+    from feedstock.recipe import Recipe
 
-    def __init__(self, stack: ExitStack, python: Path, folder: Path, runner: str, threads: int) -> None:
-        self.runner, self.series = runner, Series()
-        self.errors = stack.enter_context(tempfile.TemporaryFile("w+", errors="replace"))  # noqa: SIM115
-        command = [str(part) for part in (python, "-B", PROGRAMS / "jit_serve.py", folder, runner, threads)]
-        pipe = subprocess.PIPE
-        self.child = stack.enter_context(subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=self.errors))
-        greeting = self._answer()
-        self.name, self.ready = str(greeting["name"]), float(greeting["ready"])
-
-    def _answer(self) -> Any:
-        assert self.child.stdout
-        if line := self.child.stdout.readline():
-            return json.loads(line)
-        self.errors.seek(0)
-        raise Failure(f"the model failed under {self.runner}:\n{self.errors.read()[-3000:]}")
-
-    def time(self) -> None:
-        assert self.child.stdin
-        os.write(self.child.stdin.fileno(), b"\n")
-        self.series.seconds.append(self._answer())
-
-
-def _models(python: Path, cache: Cache) -> None:
-    rows, peers = [], models.peers(cache)
-    for model, title in MODELS.items():
-        folder = models.exported(cache, model)
-        kinds = {**dict.fromkeys(FORMS, python), f"torch:{model}": peers, "onnx": peers}
-        with ExitStack() as stack:
-            runners = {(kind, n): _Runner(stack, kinds[kind], folder, kind, n) for n in (1, 2) for kind in kinds}
-            for _ in range(ROUNDS):
-                for (_, threads), runner in runners.items():
-                    runner.time()
-                    time.sleep(0.25 * (threads > 1))  # idle workers spin for a while
-        for threads in (1, 2):
-            others = [runners[kind, threads] for kind in kinds if kind not in FORMS]
-            for form, label in FORMS.items():
-                ours = runners[form, threads]
-                rows.append(
-                    [
-                        f"{title}, {label}",
-                        str(threads),
-                        *(f"{runner.series.median * 1e3:.1f} ms" for runner in (ours, *others)),
-                        ", ".join(f"{ratio(ours.series, other.series):.2f}" for other in others),
-                        f"{ratio(runners[form, 1].series, ours.series):.2f}" if threads > 1 else "",
-                        f"{ours.ready:.1f} s",
-                    ]
-                )
-    names = [other.name for other in others]
-    _table(["Model", "Threads", "mlir.jit", *names, "Ratios", "Speed-up", "Compile and first call"], rows)
-
-
-def _kernels(python: Path) -> None:
-    alone = {**os.environ, "OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1"}
-    done = subprocess.run([python, PROGRAMS / "jit_kernels.py"], env=alone, capture_output=True, text=True, check=False)
-    if done.returncode:
-        raise Failure(f"the matmuls failed:\n{done.stderr[-3000:]}")
-    first, *matmuls = map(json.loads, done.stdout.splitlines())
-    rows = []
-    for matmul in matmuls:
-        *ours, numpy = matmul["seconds"]
-        times = (f"{seconds * 1e3:.3g} ms" for seconds in matmul["seconds"])
-        rows.append([" x ".join(map(str, matmul["shape"])), *times, ", ".join(f"{one / numpy:.2f}" for one in ours)])
-    _table(["f32 matmul, M x K x N", "Static", "Dynamic", first["name"], "Ratios"], rows)
-    _table(["Call", "mlir.jit"], [["add two `tensor<4xf32>`", f"{first['call'] * 1e6:.1f} µs"]])
-
-
-def report(prefix: Path | None = None, version: str | None = None, only_loading: bool = False) -> None:
-    """Prints the tables. Without an environment, makes one from the channel, with SPECS and the ONNX importer."""
-    cache = Cache.locate()
+    if not (CHANNEL / "noarch/repodata.json").exists():
+        raise Failure("there is no channel: run ./build-locally.py, or give an environment's prefix or --here")
     cache.root.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=cache.root) as scratch:
-        if prefix is None:
-            if not (CHANNEL / "noarch/repodata.json").exists():
-                raise Failure("there is no channel: run ./build-locally.py, or give an environment's prefix")
-            prefix = Path(scratch, "jit")
-            specs = f"mlir-python =={version or Recipe(ROOT / 'recipe').version}", *SPECS
-            create = [sys.executable, "-m", "feedstock.environments", f"--channel={CHANNEL}", str(prefix), *specs]
-            subprocess.run(create, check=True)
-            install = [str(prefix / "bin/python"), "-m", "pip", "install", "--quiet", models.TORCH_MLIR, "onnx"]
-            subprocess.run(install, check=True)
-        if not only_loading:
-            _kernels(prefix / "bin/python")
-            _models(prefix / "bin/python", cache)
-        _table(loading.TITLES, loading.rows(prefix / "bin/python", cache))
+        prefix = Path(scratch, "jit")
+        specs = f"mlir-python =={version or Recipe(ROOT / 'recipe').version}", *SPECS
+        create = [sys.executable, "-m", "feedstock.environments", f"--channel={CHANNEL}", str(prefix), *specs]
+        subprocess.run(create, check=True)
+        subprocess.run([prefix / "bin/python", "-m", "pip", "install", "--quiet", *IMPORTERS], check=True)
+        yield prefix / "bin/python"
+
+
+def _print(python: Path, peers: Peers, options: argparse.Namespace) -> None:
+    found = subprocess.run([python, "-c", "from mlir import jit"], capture_output=True, text=True, check=False)
+    if found.returncode:
+        raise Failure(f"{python} cannot import mlir.jit:\n{found.stderr[-1000:]}")
+    print(f"\nOn {iree.processor()['model name']}, with {os.cpu_count()} CPUs.", flush=True)
+    complete = True
+    if chosen := [model for name, model in MODELS.items() if name in options.only]:
+        complete = inference.report(python, peers, chosen, options.threads, options.onnx)
+    if "matmuls" in options.only:
+        matmuls.report(python)
+    if "loading" in options.only:
+        table(loading.TITLES, loading.rows(python, peers))
+    if not complete:
+        raise Failure("a model failed in mlir.jit or in its own runtime; the notes under the tables say how")
+
+
+def report(version: str) -> None:
+    """Prints every table, for this version in the channel."""
+    cache = Cache.locate()
+    with _environment(cache, version) as python:
+        _print(python, Peers(cache), _parser().parse_args(["--only", *MODELS, "matmuls", "loading"]))
+
+
+def _count(text: str) -> int:
+    if not text.isdecimal() or not int(text):
+        raise argparse.ArgumentTypeError(f"{text!r} is not a number of threads")
+    return int(text)
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(prog="python -m benchmarks.jit", description=__doc__)
+    where, what = parser.add_mutually_exclusive_group(), parser.add_mutually_exclusive_group()
+    needs = "mlir-python, llvm-openmp, its importers and transformers"
+    where.add_argument("prefix", nargs="?", type=Path, help=f"an environment with {needs}; by default one is made")
+    where.add_argument("--here", action="store_true", help="use this Python, also for the peers if it has them all")
+    names = [*MODELS, "matmuls"]
+    what.add_argument(
+        "--only", nargs="+", choices=[*names, "loading"], default=names, metavar="NAME", help=", ".join(names)
+    )
+    what.add_argument(
+        "--loading", dest="only", action="store_const", const=["loading"], help="print only load times and memory"
+    )
+    parser.add_argument("--threads", nargs="+", type=_count, default=THREADS, metavar="N", help="by default 1 and 2")
+    parser.add_argument("--onnx", action="store_true", help="give mlir.jit the PyTorch models as ONNX files")
+    return parser
 
 
 def main() -> int:
-    parser = argparse.ArgumentParser(prog="python -m benchmarks.jit", description=__doc__)
-    parser.add_argument(
-        "prefix", nargs="?", type=Path, help="an environment with mlir-python, llvm-openmp, torch-mlir and onnx"
-    )
-    parser.add_argument("--loading", action="store_true", help="print only the table of load times and memory")
-    options = parser.parse_args()
-    report(options.prefix, only_loading=options.loading)
+    options = _parser().parse_args()
+    peers = Peers(Cache.locate(), options.here)
+    if options.here or options.prefix:
+        _print(Path(sys.executable) if options.here else options.prefix / "bin/python", peers, options)
+    else:
+        with _environment(peers.cache) as python:
+            _print(python, peers, options)
     return 0
 
 

@@ -9,17 +9,18 @@ from pathlib import Path
 from typing import Any
 
 from benchmarks import models
-from feedstock.cache import Cache
+from benchmarks.peers import PROGRAMS, RUNTIMES, Peers
 from feedstock.errors import Failure
 
 TITLES = ["ONNX file", "Loaded by", "First answer", "CPU time", "Peak MB", "Steady MB"]
 ROUNDS = 3
+MODELS = {"resnet18": "ResNet-18", "minilm": "all-MiniLM-L6-v2", "distilgpt2": "distilgpt2"}
 
 
 def _load(python: Path, folder: Path, *arguments: str) -> dict[str, Any]:
     """The time includes Python's start and the imports."""
     start = time.time()
-    command = [str(part) for part in (python, models.PROGRAMS / "jit_load.py", folder, *arguments)]
+    command = [str(part) for part in (python, PROGRAMS / "jit_load.py", folder, *arguments)]
     done = subprocess.run(command, capture_output=True, text=True, check=False)
     if done.returncode:
         raise Failure(f"the model in {folder} failed under {arguments[0]}:\n{done.stderr[-3000:]}")
@@ -32,15 +33,14 @@ def _cells(runs: list[dict[str, Any]], how: str = "") -> list[str]:
     return [runs[0]["name"] + how, f"{wall:.2f} s", f"{cpu:.2f} s", f"{peak:.0f}", f"{steady:.0f}"]
 
 
-def rows(python: Path, cache: Cache) -> list[list[str]]:
-    folders = {title: models.exported(cache, model) for model, title in models.MODELS.items()}
-    folders["distilgpt2"] = models.language_model(cache)
-    found, peers = [], models.peers(cache)
+def rows(python: Path, peers: Peers) -> list[list[str]]:
+    folders = {title: models.exported(peers, name) for name, title in MODELS.items()}
+    found, runtimes = [], peers.python(RUNTIMES)
     for title, folder in folders.items():
-        size = sum(file.stat().st_size for file in folder.glob("model.onnx*")) / 2**20
-        with tempfile.TemporaryDirectory(dir=cache.root) as kept:
+        size = (folder / "model.onnx").stat().st_size / 2**20
+        with tempfile.TemporaryDirectory(dir=peers.cache.root) as kept:
             plain, first = _load(python, folder, "jit"), _load(python, folder, "jit", kept)
-            rounds = [(_load(python, folder, "jit", kept), _load(peers, folder, "onnx")) for _ in range(ROUNDS)]
+            rounds = [(_load(python, folder, "jit", kept), _load(runtimes, folder, "onnx")) for _ in range(ROUNDS)]
         again, theirs = map(list, zip(*rounds, strict=True))
         ways = (
             _cells([plain]),

@@ -1,65 +1,81 @@
-"""PyTorch, ONNX Runtime and the pretrained models that they export, kept in the cache for benchmarks and tests."""
+"""The models that mlir.jit is timed on. They are exported once, and kept in the cache for benchmarks and tests."""
 
 import hashlib
-import os
-import shutil
-import sys
+from dataclasses import dataclass
 from pathlib import Path
 
-from feedstock import children
-from feedstock.cache import Cache
-from feedstock.errors import Failure
-
-PROGRAMS = Path(__file__).parent / "programs"
-MODELS = {"resnet18": "ResNet-18", "minilm": "all-MiniLM-L6-v2"}
-FORMS = {"tosa": "TOSA", "linalg": "linalg"}
-TORCH_MLIR = "torch-mlir==20261001"
-
-# PyTorch goes first and alone, or another's requirement might choose its build.
-_PEERS = (("torch==2.13.0",), (TORCH_MLIR, "transformers", "onnxruntime", "onnxscript"))
+from benchmarks.peers import EXPORTERS, PROGRAMS, RUNTIMES, TENSORFLOW, Kit, Peers, run
 
 
-def _run(purpose: str, *command: str | Path) -> None:
-    done = children.capture(command, {"PYTHONDONTWRITEBYTECODE": "1"})
-    if done.returncode:
-        raise Failure(f"could not {purpose}:\n{(done.stdout + done.stderr)[-3000:]}")
+@dataclass(frozen=True)
+class Model:
+    name: str
+    title: str
+    source: str = "PyTorch"
+    """What jit.load is given: PyTorch, ONNX or TFLite."""
+    quantized: bool = False
+    convolutional: bool = False
+    random: bool = False
+    """Whether its weights are seeded random numbers, and not pretrained."""
+    tolerance: float = 1e-4
+    """Of an error, as a part of the output's largest value."""
+    peer_tolerance: float = 1e-3
+
+    @property
+    def file(self) -> str:
+        """In the folder of `exported`."""
+        return "model.tflite" if self.source == "TFLite" else "model.onnx"
 
 
-def _folder(cache: Cache, kind: str, *recipes: str) -> Path:
-    return cache.models / f"{kind}-{hashlib.sha256(repr((_PEERS, recipes)).encode()).hexdigest()[:12]}"
+_MODELS = (
+    Model("resnet18", "ResNet-18", convolutional=True),
+    Model("resnet50", "ResNet-50", convolutional=True),
+    Model("mobilenet_v2", "MobileNetV2", convolutional=True),
+    Model("mobilenet_v2_tflite", "MobileNetV2, TFLite", "TFLite", convolutional=True, random=True, tolerance=1e-3),
+    Model("minilm", "MiniLM, 128 tokens"),
+    Model("distilbert", "DistilBERT, dynamic sizes, 128 tokens"),
+    Model("distilgpt2", "distilgpt2, prompt of 64 tokens"),
+    Model("distilgpt2_step", "distilgpt2, one step after 127"),
+    Model("whisper", "Whisper-tiny's encoder", tolerance=1e-3),
+    Model("lstm", "LSTM, 2 x 256, 50 steps", random=True),
+    # We must give the reference kernels' integers. The peers round otherwise, which changes all that follows.
+    Model(
+        "mobilenet_v2_int8",
+        "int8 MobileNetV2, TFLite",
+        "TFLite",
+        quantized=True,
+        convolutional=True,
+        random=True,
+        tolerance=0,
+        peer_tolerance=0.3,
+    ),
+    Model("minilm_int8", "int8 MiniLM, ONNX", "ONNX", quantized=True, tolerance=3e-2, peer_tolerance=3e-2),
+)
+MODELS = {model.name: model for model in _MODELS}
 
 
-def peers(cache: Cache) -> Path:
-    """The Python of a virtual environment that has the peers."""
-    folder = _folder(cache, "peers")
+def exported(peers: Peers, name: str) -> Path:
+    """A folder with the model's `file`, inputs.npz, and outputs.npz, which has the right outputs."""
+    model = MODELS[name]
+    if model.source == "TFLite":
+        return _export(peers, name, TENSORFLOW, ["jit_export_tflite.py"], "int8" if model.quantized else "f32")
+    if model.quantized:
+        return _export(peers, name, RUNTIMES, ["jit_export_quantized.py"], exported(peers, name.removesuffix("_int8")))
+    return _export(peers, name, EXPORTERS, ["jit_export_onnx.py", "jit_models.py"], name)
+
+
+def as_text(peers: Peers, name: str) -> Path:
+    """A folder with tosa.mlir, linalg.mlir, and reference.npz: an input and PyTorch's output."""
+    return _export(peers, name, EXPORTERS, ["jit_export_text.py", "jit_models.py"], name)
+
+
+def _export(peers: Peers, name: str, kit: Kit, programs: list[str], argument: str | Path) -> Path:
+    """The first program is run, and imports the others."""
+    recipe = kit.steps, [(PROGRAMS / program).read_text() for program in programs], Path(argument).name
+    folder = peers.cache.models / f"{name}-{hashlib.sha256(repr(recipe).encode()).hexdigest()[:12]}"
     if not (folder / ".ready").exists():
-        cache.models.mkdir(parents=True, exist_ok=True)
-        cache.require_space(8)
-        # The machine's own Python, not the build tools': its pip may be set up with wheels at hand.
-        path = os.pathsep.join(part for part in os.get_exec_path() if Path(part).parent != Path(sys.prefix))
-        python = shutil.which("python3", path=path) or sys.executable
-        _run("make a virtual environment", python, "-m", "venv", "--clear", folder)
-        for specs in _PEERS:
-            _run(f"install {', '.join(specs)}", folder / "bin/python", "-m", "pip", "install", *specs)
-        (folder / ".ready").touch()
-    return folder / "bin/python"
-
-
-def exported(cache: Cache, model: str) -> Path:
-    """A folder with tosa.mlir, linalg.mlir, model.onnx, and reference.npz: an input and PyTorch's output."""
-    return _export(cache, model, "jit_export.py", "jit_models.py")
-
-
-def language_model(cache: Cache) -> Path:
-    """The same for distilgpt2, without the MLIR, whose text would take gigabytes."""
-    return _export(cache, "distilgpt2", "jit_export_gpt2.py")
-
-
-def _export(cache: Cache, model: str, program: str, *imports: str) -> Path:
-    folder = _folder(cache, model, *((PROGRAMS / name).read_text() for name in (program, *imports)))
-    if not (folder / ".ready").exists():
-        python = peers(cache)
-        folder.mkdir(exist_ok=True)
-        _run(f"export {model}", python, PROGRAMS / program, folder, model)
+        python = peers.python(kit)
+        folder.mkdir(parents=True, exist_ok=True)
+        run(f"export {name}", python, PROGRAMS / programs[0], folder, argument)
         (folder / ".ready").touch()
     return folder

@@ -1,4 +1,4 @@
-"""Time mlir.jit's matmuls beside NumPy's, and its call. Prints a line of JSON for each."""
+"""Time mlir.jit's matmuls and NumPy's, and its call. Prints JSON."""
 
 import json
 import statistics
@@ -7,17 +7,21 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
+import ml_dtypes
 import numpy as np
 from mlir import jit
 
 SHAPES = [(n, n, n) for n in (64, 127, 256, 509, 1024, 2048)] + [(100, 2000, 300), (2047, 65, 1023)]
+HALF_SHAPES = [(n, n, n) for n in (128, 512, 1024)]
+TYPES = {"f16": np.float16, "bf16": ml_dtypes.bfloat16, "f32": np.float32}
+ROUNDS = 9
 
 MATMUL = """
-!a = tensor<{0}x{1}xf32>
-!b = tensor<{1}x{2}xf32>
-!c = tensor<{0}x{2}xf32>
+!a = tensor<{0}x{1}x{4}>
+!b = tensor<{1}x{2}x{4}>
+!c = tensor<{0}x{2}x{4}>
 func.func @f(%a: !a, %b: !b) -> !c {{
-  %zero = arith.constant 0.0 : f32
+  %zero = arith.constant 0.0 : {4}
   %first = arith.constant 0 : index
   %second = arith.constant 1 : index
   %rows = tensor.dim %a, %first : !a
@@ -34,27 +38,43 @@ func.func @f(%a: tensor<4xf32>, %b: tensor<4xf32>) -> tensor<4xf32> {
 }"""
 
 
-def in_turn(*calls: Callable[[], Any]) -> list[float]:
-    """The median seconds of each."""
+def in_turn(*calls: Callable[[], Any]) -> list[list[float]]:
+    """The seconds of each, in every round."""
     timers = [timeit.Timer(call) for call in calls]
-    number = max(1, int(0.02 / min(timers[0].repeat(2, 1))))
-    rounds = [[timer.timeit(number) / number for timer in timers] for _ in range(9)]
-    return [statistics.median(column) for column in zip(*rounds, strict=True)]
+    numbers = [max(1, int(0.02 / min(timer.repeat(2, 1)))) for timer in timers]
+    rounds = [[timer.timeit(n) / n for timer, n in zip(timers, numbers, strict=True)] for _ in range(ROUNDS)]
+    return list(map(list, zip(*rounds, strict=True)))
+
+
+def checked(function: Callable[..., Any], a: Any, b: Any) -> Callable[[], Any]:
+    """A result may be off by its own last place, and by the error of a sum in f32."""
+    expected = a.astype(np.float32) @ b.astype(np.float32)
+    place = float(ml_dtypes.finfo(a.dtype).eps)
+    np.testing.assert_allclose(function(a, b).astype(np.float32), expected, rtol=place, atol=1e-4 * len(b) ** 0.5)
+    return partial(function, a, b)
 
 
 def main() -> None:
     random = np.random.default_rng(0)
     x, add = random.random(4, np.float32), jit.compile(ADD).f
     np.testing.assert_array_equal(add(x, x), x + x)
-    print(json.dumps({"name": f"NumPy {np.__version__}", "call": in_turn(partial(add, x, x))[0]}))
+    call = statistics.median(in_turn(partial(add, x, x))[0])
 
-    dynamic = jit.compile(MATMUL.format("?", "?", "?", "[%rows, %columns]")).f
-    for m, k, n in SHAPES:
-        a, b = random.standard_normal((m, k), np.float32), random.standard_normal((k, n), np.float32)
-        calls = [partial(f, a, b) for f in (jit.compile(MATMUL.format(m, k, n, "")).f, dynamic, np.matmul)]
-        for call in calls[:2]:
-            np.testing.assert_allclose(call(), a @ b, rtol=0, atol=1e-4 * k**0.5)
-        print(json.dumps({"shape": [m, k, n], "seconds": in_turn(*calls)}), flush=True)
+    def operands(m: int, k: int, n: int, element: str) -> list[Any]:
+        return [random.standard_normal(shape, np.float32).astype(TYPES[element]) for shape in ((m, k), (k, n))]
+
+    def static(m: int, k: int, n: int, element: str) -> Any:
+        return jit.compile(MATMUL.format(m, k, n, "", element)).f
+
+    single, half, dynamic = [], [], jit.compile(MATMUL.format("?", "?", "?", "[%rows, %columns]", "f32")).f
+    for shape in SHAPES:
+        a, b = operands(*shape, "f32")
+        calls = checked(static(*shape, "f32"), a, b), checked(dynamic, a, b), partial(np.matmul, a, b)
+        single.append({"shape": shape, "seconds": in_turn(*calls)})
+    for shape in HALF_SHAPES:
+        seconds = in_turn(*(checked(static(*shape, element), *operands(*shape, element)) for element in TYPES))
+        half.append({"shape": shape, "seconds": seconds})
+    print(json.dumps({"numpy": f"NumPy {np.__version__}", "call": call, "single": single, "half": half}))
 
 
 if __name__ == "__main__":

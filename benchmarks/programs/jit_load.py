@@ -36,8 +36,7 @@ def kilobytes(kind: str) -> int:
 
 
 def main(folder: Path, runner: str) -> None:
-    reference = np.load(folder / "reference.npz")
-    x = reference["input"]
+    x = np.load(folder / "inputs.npz")["input"]
     run = (onnx if runner == "onnx" else ours)(folder / "model.onnx")
     y = run(x)
     answered, own, children = time.time(), *map(resource.getrusage, (resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN))
@@ -50,7 +49,7 @@ def main(folder: Path, runner: str) -> None:
         "steady": kilobytes("VmRSS") / 1024,
         "name": f"ONNX Runtime {version('onnxruntime')}" if runner == "onnx" else "mlir.jit",
     }
-    expected = reference["output"]
+    (expected,) = np.load(folder / "outputs.npz").values()
     np.testing.assert_allclose(y, expected, rtol=0, atol=1e-4 * abs(expected).max())
     print(json.dumps(figures))
 

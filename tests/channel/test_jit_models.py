@@ -3,6 +3,7 @@
 import pytest
 
 from benchmarks import models
+from benchmarks.peers import Peers
 from feedstock.cache import Cache
 from support import PROGRAMS, ROOT
 
@@ -22,7 +23,7 @@ def test_pytorch_can_find_the_back_end(user):
 
 @pytest.mark.slow
 @pytest.mark.parametrize("threads", [1, 2])
-@pytest.mark.parametrize("form", models.FORMS)
-@pytest.mark.parametrize("model", models.MODELS)
+@pytest.mark.parametrize("form", ["tosa", "linalg"])
+@pytest.mark.parametrize("model", ["resnet18", "minilm"])
 def test_a_pretrained_model_as_text(user, model, form, threads):
-    user.python(PROGRAMS / "jit/model.py", models.exported(Cache.locate(), model), form, threads, env=KIT)
+    user.python(PROGRAMS / "jit/model.py", models.as_text(Peers(Cache.locate()), model), form, threads, env=KIT)

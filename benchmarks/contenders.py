@@ -6,7 +6,7 @@ import signal
 import subprocess
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO, Any
 
@@ -36,16 +36,21 @@ class Contender:
         self._child.send_signal(signal.SIGSTOP)
         return json.loads(line)
 
+    def wait(self) -> None:
+        """Until it has done its imports. If it ended instead, `load` says why."""
+        with suppress(Failure):
+            self._ask("wait")
+
     def load(self, threads: int, tolerance: float) -> tuple[float, float]:
         """Checks the outputs too. Gives the load's seconds, on the clock and of CPU time."""
-        answer = self._ask(str(threads))
+        answer = self._ask(f"load {threads}")
         if not answer["error"] <= tolerance:
             raise Failure(f"its output is wrong by {answer['error']:.2g} of the largest value, above {tolerance:g}")
         return answer["wall"], answer["cpu"]
 
     def time(self) -> float:
         """The seconds of a call, in one short turn."""
-        return float(self._ask("")["seconds"])
+        return float(self._ask("time")["seconds"])
 
 
 @contextmanager

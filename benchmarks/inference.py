@@ -82,16 +82,23 @@ def _measure(python: Path, peers: Peers, model: Model, counts: Sequence[int], fr
         faults["iree"] = "cannot compile", str(error)
     results = [Result(model, faults=dict(faults)) for _ in counts]
     source = model.name if model.source == "PyTorch" and not from_onnx else file
-    # One process of ours serves every count, because PyTorch takes seconds to import.
-    with contenders.start(python, "jit", source, folder) as ours:
-        for threads, result in zip(counts, results, strict=True):
-            with ExitStack() as stack:
-                running = {}
-                for runner, path in sources.items():
-                    running[runner] = stack.enter_context(contenders.start(theirs, runner, path, folder))
-                # Ours is loaded last, when the peers have stopped.
-                _race(result, running | {"jit": ours}, threads)
-            cells = ", ".join(f"{runner} {result.cell(runner)}" for runner in ("jit", *sources))
+    # Ours is loaded last, so that its load is timed when nothing else runs.
+    entries = {**{runner: (theirs, path) for runner, path in sources.items()}, "jit": (python, source)}
+    with ExitStack() as stack:
+        # All start at once, because PyTorch takes seconds to import.
+        fields = [
+            {
+                runner: stack.enter_context(contenders.start(interpreter, runner, path, folder))
+                for runner, (interpreter, path) in entries.items()
+            }
+            for _ in counts
+        ]
+        for running in fields:
+            for contender in running.values():
+                contender.wait()
+        for threads, result, running in zip(counts, results, fields, strict=True):
+            _race(result, running, threads)
+            cells = ", ".join(f"{runner} {result.cell(runner)}" for runner in entries)
             print(f"[{model.name}, threads={threads}: {cells}]", file=sys.stderr, flush=True)
     return results
 

@@ -11,11 +11,13 @@ from benchmarks.peers import version
 from feedstock import children
 from feedstock.errors import Failure
 
-FLAGS = (
+HOST = (
     "--iree-hal-target-device=local",
     "--iree-hal-local-target-device-backends=llvm-cpu",
     "--iree-llvmcpu-target-cpu=host",
     "--iree-opt-level=O3",
+)
+TILING = (
     "--iree-opt-data-tiling",
     "--iree-llvmcpu-enable-ukernels=all",
     # With data tiling, a layer norm passes the default limit.
@@ -65,9 +67,9 @@ def _attempt(python: Path, source: Path, flags: tuple[str, ...], output: Path) -
 
 
 def compiled(python: Path, model: Model, folder: Path) -> Path:
-    """A failure is kept too. Where the flags for convolutions fail, the others are tried alone."""
+    """A failure is kept too. Where the fastest flags fail, fewer are tried."""
     machine = version(python, "iree-base-compiler"), processor()
-    for flags in [FLAGS + CONVOLUTIONS] * model.convolutional + [FLAGS]:
+    for flags in [HOST + TILING + CONVOLUTIONS] * model.convolutional + [HOST + TILING, HOST]:
         output = folder / f"iree-{hashlib.sha256(repr((machine, flags)).encode()).hexdigest()[:12]}.vmfb"
         log = output.with_suffix(".log")
         if not output.exists() and not log.exists():

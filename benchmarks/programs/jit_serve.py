@@ -1,7 +1,7 @@
 """jit_serve.py RUNNER SOURCE FOLDER: load and time a model on request. FOLDER has its inputs and right outputs.
 
 RUNNER is jit, onnx, litert or iree. SOURCE is a file, or for jit also the name of a PyTorch model.
-A line with a number of threads loads the model, and an empty line times it. Each answer is a line of JSON.
+A request is a line: `wait`, `load THREADS` or `time`. Each answer is a line of JSON.
 """
 
 import json
@@ -73,7 +73,7 @@ def iree(source: str, inputs: Inputs) -> Loader:
     from iree import runtime
 
     def load(threads: int) -> Call:
-        """The flag is read once in a process. The inputs are on the device already, and the outputs stay there."""
+        """The inputs are on the device already, and the outputs stay there."""
         runtime.flags.parse_flags(f"--task_topology_group_count={threads}")
         device = runtime.get_driver("local-task" if threads > 1 else "local-sync").create_default_device()
         config = runtime.Config(device=device)
@@ -112,14 +112,15 @@ def main(runner: str, source: str, folder: Path) -> None:
     load = {"jit": ours, "onnx": onnx, "litert": litert, "iree": iree}[runner](
         source, dict(np.load(folder / "inputs.npz"))
     )
-    for line in sys.stdin:
-        if line.strip():
+    for request, *arguments in map(str.split, sys.stdin):
+        answer = {}
+        if request == "load":
             start, before = time.perf_counter(), sum(os.times()[:4])
-            call = load(int(line))
+            call = load(int(*arguments))
             answer = {"wall": time.perf_counter() - start, "cpu": sum(os.times()[:4]) - before}
             # A second call may find what the first left in its buffers.
             answer["error"] = float(np.max([error(call(), expected) for _ in range(2)]))
-        else:
+        elif request == "time":
             answer = {"seconds": turn(call)}
         print(json.dumps(answer), file=answers)
 

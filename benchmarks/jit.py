@@ -48,11 +48,11 @@ def _print(python: Path, peers: Peers, options: argparse.Namespace) -> None:
     if chosen := [model for name, model in MODELS.items() if name in options.only]:
         complete = inference.report(python, peers, chosen, options.threads, options.onnx)
     if "matmuls" in options.only:
-        matmuls.report(python)
+        complete &= matmuls.report(python)
     if "loading" in options.only:
         table(loading.TITLES, loading.rows(python, peers))
     if not complete:
-        raise Failure("a model failed in mlir.jit or in its own runtime; the notes under the tables say how")
+        raise Failure("something failed in mlir.jit or in a model's own runtime; the notes under the tables say what")
 
 
 def report(version: str) -> None:

@@ -15,17 +15,24 @@ from feedstock.errors import Failure
 
 def _show(titles: list[str], matmuls: list[dict[str, Any]]) -> None:
     """The last series of each is what the others are compared with."""
-    rows, pairs = [], []
+    rows, pairs, faults = [], [], []
     for matmul in matmuls:
+        shape = " x ".join(map(str, matmul["shape"]))
+        if "fault" in matmul:
+            rows.append([shape, "fails", "", "", ""])
+            faults.append(f"{shape}: {matmul['fault']}")
+            continue
         *ours, base = map(Series, matmul["seconds"])
         pairs += [(series, base) for series in ours]
         cells = ", ".join(ratios.cell(series, base) for series in ours)
-        rows.append([" x ".join(map(str, matmul["shape"])), *map(ratios.time, (*ours, base)), cells])
-    rows.append(["**worst**", "", "", "", f"**{max(ratios.printed(*pair) for pair in pairs):.2f}**"])
-    table([*titles, "Ratios"], rows, ratios.warning(pairs))
+        rows.append([shape, *map(ratios.time, (*ours, base)), cells])
+    if not faults:
+        rows.append(["**worst**", "", "", "", f"**{max(ratios.printed(*pair) for pair in pairs):.2f}**"])
+    table([*titles, "Ratios"], rows, faults + ratios.warning(pairs))
 
 
-def report(python: Path) -> None:
+def report(python: Path) -> bool:
+    """Prints the tables, and tells whether every matmul has its ratios."""
     alone = {**os.environ, "OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1", "MKL_NUM_THREADS": "1"}
     done = subprocess.run([python, PROGRAMS / "jit_kernels.py"], env=alone, capture_output=True, text=True, check=False)
     if done.returncode:
@@ -34,3 +41,4 @@ def report(python: Path) -> None:
     _show(["f32 matmul, M x K x N", "Static", "Dynamic", figures["numpy"]], figures["single"])
     _show(["Matmul, M x K x N", "f16", "bf16", "f32"], figures["half"])
     table(["Call", "mlir.jit"], [["add two `tensor<4xf32>`", f"{figures['call'] * 1e6:.1f} µs"]])
+    return not any("fault" in matmul for matmul in figures["single"] + figures["half"])

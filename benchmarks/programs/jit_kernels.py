@@ -15,6 +15,8 @@ SHAPES = [(n, n, n) for n in (64, 127, 256, 509, 1024, 2048)] + [(100, 2000, 300
 HALF_SHAPES = [(n, n, n) for n in (128, 512, 1024)]
 TYPES = {"f16": np.float16, "bf16": ml_dtypes.bfloat16, "f32": np.float32}
 ROUNDS = 9
+Call = Callable[[], Any]
+Shape = tuple[int, int, int]
 
 MATMUL = """
 !a = tensor<{0}x{1}x{4}>
@@ -38,7 +40,7 @@ func.func @f(%a: tensor<4xf32>, %b: tensor<4xf32>) -> tensor<4xf32> {
 }"""
 
 
-def in_turn(*calls: Callable[[], Any]) -> list[list[float]]:
+def in_turn(*calls: Call) -> list[list[float]]:
     """The seconds of each, in every round."""
     timers = [timeit.Timer(call) for call in calls]
     numbers = [max(1, int(0.02 / min(timer.repeat(2, 1)))) for timer in timers]
@@ -46,12 +48,19 @@ def in_turn(*calls: Callable[[], Any]) -> list[list[float]]:
     return list(map(list, zip(*rounds, strict=True)))
 
 
-def checked(function: Callable[..., Any], a: Any, b: Any) -> Callable[[], Any]:
+def checked(function: Callable[..., Any], a: Any, b: Any) -> Call:
     """A result may be off by its own last place, and by the error of a sum in f32."""
     expected = a.astype(np.float32) @ b.astype(np.float32)
     place = float(ml_dtypes.finfo(a.dtype).eps)
     np.testing.assert_allclose(function(a, b).astype(np.float32), expected, rtol=place, atol=1e-4 * len(b) ** 0.5)
     return partial(function, a, b)
+
+
+def row(calls: Callable[[Shape], list[Call]], shape: Shape) -> dict[str, Any]:
+    try:
+        return {"shape": shape, "seconds": in_turn(*calls(shape))}
+    except (jit.CompileError, AssertionError) as error:
+        return {"shape": shape, "fault": " ".join(str(error).split())[:300]}
 
 
 def main() -> None:
@@ -66,15 +75,17 @@ def main() -> None:
     def static(m: int, k: int, n: int, element: str) -> Any:
         return jit.compile(MATMUL.format(m, k, n, "", element)).f
 
-    single, half, dynamic = [], [], jit.compile(MATMUL.format("?", "?", "?", "[%rows, %columns]", "f32")).f
-    for shape in SHAPES:
+    dynamic = jit.compile(MATMUL.format("?", "?", "?", "[%rows, %columns]", "f32")).f
+
+    def single(shape: Shape) -> list[Call]:
         a, b = operands(*shape, "f32")
-        calls = checked(static(*shape, "f32"), a, b), checked(dynamic, a, b), partial(np.matmul, a, b)
-        single.append({"shape": shape, "seconds": in_turn(*calls)})
-    for shape in HALF_SHAPES:
-        seconds = in_turn(*(checked(static(*shape, element), *operands(*shape, element)) for element in TYPES))
-        half.append({"shape": shape, "seconds": seconds})
-    print(json.dumps({"numpy": f"NumPy {np.__version__}", "call": call, "single": single, "half": half}))
+        return [checked(static(*shape, "f32"), a, b), checked(dynamic, a, b), partial(np.matmul, a, b)]
+
+    def half(shape: Shape) -> list[Call]:
+        return [checked(static(*shape, element), *operands(*shape, element)) for element in TYPES]
+
+    figures = {"single": [row(single, each) for each in SHAPES], "half": [row(half, each) for each in HALF_SHAPES]}
+    print(json.dumps({"numpy": f"NumPy {np.__version__}", "call": call, **figures}))
 
 
 if __name__ == "__main__":

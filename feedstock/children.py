@@ -8,6 +8,8 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from feedstock.errors import Failure
+
 Command = Sequence[str | Path]
 _Variables = Mapping[str, str] | None
 
@@ -53,3 +55,11 @@ def capture(
     with start(command, environment, cwd=cwd, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as child:
         stdout, stderr = child.communicate()
     return subprocess.CompletedProcess(command, child.returncode, stdout, stderr)
+
+
+def require(command: Command, failure: str, environment: _Variables = None, cwd: Path | None = None) -> str:
+    """The command's output. If it fails, the error is `failure` and the last lines that the command printed."""
+    done = capture(command, environment, cwd)
+    if done.returncode:
+        raise Failure("\n".join([failure, *(done.stdout + done.stderr).strip().splitlines()[-25:]]))
+    return done.stdout

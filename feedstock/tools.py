@@ -46,10 +46,7 @@ def for_wheels(version: str, platform: str) -> tuple[str, ...]:
 
 
 def _run(command: Sequence[str | Path], purpose: str, **environment: str) -> None:
-    done = children.capture(command, environment)
-    if done.returncode:
-        detail = "\n".join((done.stdout + done.stderr).strip().splitlines()[-5:])
-        raise Failure(f"could not {purpose}. Check the network, then run this again.\n{detail}")
+    children.require(command, f"could not {purpose}. Check the network, then run this again.", environment)
 
 
 def _rattler(cache: Cache) -> Path:

@@ -8,7 +8,6 @@ from pathlib import Path
 
 from feedstock import children, tools
 from feedstock.cache import ROOT
-from feedstock.errors import Failure
 from feedstock.recipe import Recipe
 
 _EDITABLE = {"mlir-jit": ROOT / "recipe/jit", "mlir-linkcheck": ROOT / "recipe/linkcheck"}
@@ -19,9 +18,7 @@ _FOR_EDITING = ("editables", "hatchling >=1.27", "setuptools >=77")
 
 
 def _run(command: children.Command, purpose: str, environment: Mapping[str, str] | None = None) -> None:
-    done = children.capture(command, environment, cwd=ROOT)
-    if done.returncode:
-        raise Failure(f"could not {purpose}.\n{(done.stdout + done.stderr).strip()[-2000:]}")
+    children.require(command, f"could not {purpose}.", environment, ROOT)
 
 
 @dataclass(frozen=True)

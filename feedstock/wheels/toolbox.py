@@ -7,7 +7,6 @@ from pathlib import Path
 
 from feedstock import children, tools
 from feedstock.cache import ROOT, Cache
-from feedstock.errors import Failure
 
 # Some of each one's code is in a wheel.
 _SHIPPED = ("llvmdev", "llvm-openmp", "zstd-static")
@@ -39,8 +38,4 @@ class Toolbox:
     def run(self, program: str, *arguments: str | Path, purpose: str) -> str:
         """`program` is a pattern for one file in bin/. Returns what it printed."""
         (path,) = self.prefix.glob(f"bin/{program}")
-        done = children.capture([path, *arguments], cwd=ROOT)
-        if done.returncode:
-            detail = "\n".join((done.stdout + done.stderr).strip().splitlines()[-12:])
-            raise Failure(f"could not {purpose}.\n{detail}")
-        return done.stdout
+        return children.require([path, *arguments], f"could not {purpose}.", cwd=ROOT)

@@ -8,6 +8,7 @@ import lief
 import pytest
 from conda_package_streaming.package_streaming import stream_conda_info
 
+import licences
 from mlir_linkcheck import check_paths
 from support import BUILD, CHANNEL, MAJOR, PLATFORM, RECIPE, SOVERSION, VERSION
 
@@ -42,9 +43,12 @@ def test_each_file_has_one_owner(contents):
     assert [path for path in paths(contents["mlir-python-bindings"]) if "conda/test-files" not in path] == []
 
 
-def test_each_package_has_llvms_licence(contents):
+def test_each_package_declares_and_carries_the_licences_of_what_it_contains(contents):
     for name, info in contents.items():
-        assert "llvm-link" in name or b"LLVM Exceptions" in info["info/licenses/LICENSE.TXT"], name
+        parts = licences.OURS if "llvm-link" in name else licences.COMPILED
+        parts = parts | licences.NANOBIND if name == "mlir-python" else parts
+        text = "".join(data.decode() for path, data in info.items() if path.startswith("info/licenses/"))
+        assert licences.lacking(parts, json.loads(info["info/about.json"])["license"], text) == [], name
 
 
 def test_only_archives_of_other_code_ship(contents):

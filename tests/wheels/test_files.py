@@ -8,6 +8,7 @@ import zipfile
 import lief
 import pytest
 
+import licences
 from feedstock import tools
 from support import BUILD, CHANNEL, MAJOR, PLATFORM, RECIPE, ROOT, SOVERSION, VERSION, run
 from wheels.projects import metadata
@@ -60,13 +61,20 @@ def test_they_pin_each_other_with_versions_that_pypi_cannot_have():
 
 
 def test_each_has_the_licences_of_what_it_holds():
-    holders = {"mlir-libs": ["LLVM Project", "Zstandard"], "mlir-python": ["Wenzel Jakob", "Thibaut"]}
+    holds = {
+        "mlir-libs": licences.COMPILED | licences.ZSTD,
+        "mlir-python": licences.COMPILED | licences.NANOBIND,
+        "mlir-openmp-runtime": licences.LLVM,
+        "mlir-jit": licences.OURS,
+        "mlir-linkcheck": licences.OURS,
+    }
     for wheel in built():
         fields = metadata(wheel)
         folder = "-".join(wheel.name.split("-")[:2]) + ".dist-info/licenses"
         with zipfile.ZipFile(wheel) as archive:
             text = "".join(archive.read(f"{folder}/{name}").decode() for name in fields.get_all("License-File"))
-        assert [words for words in holders.get(fields["Name"], ["Redistribution"]) if words not in text] == []
+        parts = holds.get(fields["Name"], licences.COMPILED)
+        assert licences.lacking(parts, fields["License-Expression"], text) == [], wheel.name
 
 
 def test_auditwheel_confirms_each_tag(checkers, tmp_path):
@@ -91,7 +99,9 @@ def test_the_same_name_has_the_same_bytes_from_an_empty_cache(tmp_path):
     program = """
 import os, sys
 from pathlib import Path
+import licences
 from feedstock import cache, progress, recipe
+import licences
 from feedstock.wheels.make import Maker
 
 class Empty(cache.Cache):

@@ -22,7 +22,7 @@ def lower(lowering: Lowering, threads: int) -> list[str]:
     if any(map(buffers.is_sparse, lowering.find())):
         buffers.sparsify(lowering)
     else:
-        schedule.on_tensors(lowering)
+        schedule.on_tensors(lowering, threads)
         buffers.bufferize(lowering)
     schedule.on_buffers(lowering, threads)
     llvm.to_loops(lowering)

@@ -5,7 +5,7 @@ from collections.abc import Generator, Sequence
 
 from mlir import ir
 
-_NESTS = ("linalg.generic", "tensor.pad")
+_NESTS = ("linalg.generic", "tensor.pad", "scf.forall")
 """The ops that take time, which a profile charges to their location."""
 
 

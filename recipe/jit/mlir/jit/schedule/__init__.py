@@ -2,16 +2,31 @@
 
 from ..core.steps import Lowering
 from ..upstream import empty_pads, fusion
-from . import constants, contractions, elementary, kernels, layouts, lookups, nests, slices, threads, tiling, vectors
+from . import (
+    attention,
+    constants,
+    contractions,
+    elementary,
+    kernels,
+    layouts,
+    lookups,
+    nests,
+    slices,
+    threads,
+    tiling,
+    vectors,
+)
 
 
-def on_tensors(lowering: Lowering) -> None:
+def on_tensors(lowering: Lowering, count: int) -> None:
     if not lowering.find("linalg."):
         return
     lowering.passes("Spell out named ops", "linalg-generalize-named-ops")
     lookups.narrow(lowering.module)
+    lowering.rewrite("Run attention in blocks of queries", attention.split, count)
     needed: dict[kernels.Kernel, str] = {}
     lowering.rewrite("Restate matmuls and convolutions on packed operands", contractions.restate, needed)
+    attention.hoist(lowering.module)
     if lowering.hoists:
         lowering.rewrite("Compute what depends only on constants once", constants.hoist)
     lowering.passes("Simplify", "resolve-ranked-shaped-type-result-dims, canonicalize")

@@ -36,10 +36,10 @@ def _is_tensor(value: ir.Value) -> bool:
 
 
 def place(module: ir.Module) -> None:
-    for function in walk(module.operation, "func.func"):
-        for block in function.regions[0]:
+    for parent in walk(module.operation, "func.func", "scf.for"):
+        for block in parent.regions[0]:
             _split_concatenations(block)
-            _place(block)
+            _place(block, parent.name != "func.func")
 
 
 def _split_concatenations(block: ir.Block) -> None:
@@ -70,13 +70,19 @@ def _split_concatenations(block: ir.Block) -> None:
         replace(op, [whole])
 
 
-def _place(block: ir.Block) -> None:
+def _place(block: ir.Block, in_loop: bool) -> None:
     positions: dict[ir.Value, int] = dict.fromkeys(block.arguments, -1)
+    if in_loop:
+        own = {value for op in children(block) for value in op.results}
+        used = (value for op in children(block) if op.name == "tensor.insert_slice" for value in op.operands)
+        positions.update((value, -1) for value in used if value not in own)
     placed, moved = set(), set()
     for position, op in enumerate(children(block)):
         if op.name == "tensor.insert_slice" and (part := op.operands[0]) in positions and part not in placed:
             source = producer(part)
-            if source is not None and _overwrites(source):
+            # In a loop, a part that lives on could cost a copy of the whole in each turn.
+            free = not in_loop or (positions[part] >= 0 and len(users(part)) == 1)
+            if free and source is not None and _overwrites(source):
 
                 def earlier(value: ir.Value, limit: int = positions[part]) -> bool:
                     return positions.get(value, limit) < limit

@@ -1,8 +1,11 @@
 """Read the attributes of TOSA ops, and restate their constants."""
 
+import math
+
 import numpy as np
 from mlir import ir
 
+from ...core import resources
 from ...core.editing import producer
 from .scalars import signless
 
@@ -30,6 +33,20 @@ def uniform(value: ir.Value) -> float | None:
         return None
     found = source.attributes["value"]
     return number(found.get_splat_value()) if isinstance(found, ir.DenseElementsAttr) and found.is_splat else None
+
+
+def elements(value: ir.Value) -> "np.typing.NDArray[np.int64] | None":
+    """Those of a constant of integers, as signed numbers, unless it is large enough to have been taken out."""
+    source, type = producer(value), ir.ShapedType(value.type)
+    if source is None or source.name != "arith.constant" or (bits := type.element_type.width) not in (8, 16, 32):
+        return None
+    found = source.attributes["value"]
+    if isinstance(found, ir.DenseElementsAttr):
+        return np.array(integers(found), np.int64)
+    data = None if resources.name(found) is None else resources.blob(found)
+    if data is None or len(data) * 8 != math.prod(type.shape) * bits:
+        return None
+    return np.frombuffer(data, f"int{bits}").astype(np.int64)
 
 
 def without_sign(attribute: ir.Attribute, type: ir.RankedTensorType) -> ir.Attribute:

@@ -2,7 +2,7 @@
 
 from mlir import ir
 
-from . import literals
+from . import literals, scales
 from .scalars import Scalar, bits, integer, is_float, is_unsigned, limits, roomy
 from .shapes import broadcast
 from .sites import Site, rule
@@ -53,18 +53,27 @@ def rescale(site: Site, x: Tensor, multiplier: Tensor, shift: Tensor, before: Te
     # A difference in 32 bits lets LLVM use a widening multiplication.
     room = integer(32 if bits(x.element) < 32 else 64)
     result = ir.IntegerType.get_unsigned(bits(site.element)) if site.flag("output_unsigned") else site.element
+    per_channel = site.flag("per_channel") and x.rank > 0
+    if per_channel:
+        channels = site.same(site.same(x.sizes[-1], multiplier.sizes[0]), shift.sizes[0])
+        x = cast(x, [*x.sizes[:-1], channels])
+        multiplier, shift = cast(multiplier, [channels]), cast(shift, [channels])
 
-    def body(a: Scalar, factor: Scalar, places: Scalar) -> Scalar:
-        value = scaled(read(a, "input_unsigned").to(room) - old.to(room), factor, places, twice)
+    # The bits of a number less its zero point, and whether the other zero point can be added in 32 bits.
+    is_centred = literals.uniform(before.value) == 0 and not is_unsigned(old.type) and not is_unsigned(x.element)
+    source = bits(x.element) if is_centred else max(bits(x.element), bits(old.type)) + 2
+    fits = max(bits(result), bits(new.type)) <= 16 or (result == integer(32) and literals.uniform(after.value) == 0)
+    terms = scales.terms(multiplier, shift, twice, source, bits(result)) if fits else None
+    given = {"multiplier": multiplier, **({"shift": shift} if terms is None else terms)}
+    lists = {name: term for name, term in given.items() if per_channel and literals.uniform(term.value) is None}
+    numbers = {name: site.scalar(term) for name, term in given.items() if name not in lists}
+
+    def body(a: Scalar, *items: Scalar) -> Scalar:
+        own, a = numbers | dict(zip(lists, items, strict=True)), read(a, "input_unsigned").to(room) - old.to(room)
+        value = scaled(a, own["multiplier"], own["shift"], twice) if terms is None else scales.scaled(a, own)
         return (value + new.to(value.type)).saturated(result)
 
-    if not site.flag("per_channel") or not x.rank:
-        factor, places = site.scalar(multiplier), site.scalar(shift)
-        return each(x, site.element, lambda a: body(a, factor, places))
-    channels = site.same(site.same(x.sizes[-1], multiplier.sizes[0]), shift.sizes[0])
-    x = cast(x, [*x.sizes[:-1], channels])
-    lists = ((cast(numbers, [channels]), [x.rank - 1]) for numbers in (multiplier, shift))
-    return compute(x.sizes, site.element, body, (x, range(x.rank)), *lists)
+    return compute(x.sizes, site.element, body, (x, range(x.rank)), *((term, [x.rank - 1]) for term in lists.values()))
 
 
 @rule("mul")

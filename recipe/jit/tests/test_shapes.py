@@ -111,7 +111,7 @@ def test_no_part_of_a_matmul_is_left_scalar(rows):
       return %r : !a
     }}"""
     (step,) = (step for step in jit.compile(source).steps if "vectorise the kernels" in step.title)
-    assert "vector.fma" in step.ir
+    assert "llvm.intr.fmuladd" in step.ir
     assert '"reduction"' not in step.ir
 
 

@@ -20,11 +20,12 @@ def lower(lowering: Lowering, threads: int) -> list[str]:
     if lowering.find("async."):
         threads = 1  # a task that waited for more tasks could starve the pool
     if any(map(buffers.is_sparse, lowering.find())):
+        kernels = {}
         buffers.sparsify(lowering)
     else:
-        schedule.on_tensors(lowering, threads)
+        kernels = schedule.on_tensors(lowering, threads)
         buffers.bufferize(lowering)
-    schedule.on_buffers(lowering, threads)
+    schedule.on_buffers(lowering, kernels, threads)
     llvm.to_loops(lowering)
     schedule.on_loops(lowering, threads)
     lowering.rewrite("Put temporary buffers in the workspace", temporaries.mark, entries.PREPARE)

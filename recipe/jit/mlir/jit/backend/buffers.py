@@ -2,7 +2,6 @@
 
 from mlir import ir
 
-from .. import schedule
 from ..core.signature import is_row_major
 from ..core.steps import Lowering
 from ..errors import CompileError, place
@@ -40,7 +39,6 @@ def bufferize(lowering: Lowering) -> None:
     lowering.passes("Simplify", "canonicalize, cse, canonicalize")
     lowering.refuse([op for op in lowering.find() if _has_tensors(op)])
     lowering.rewrite("Fill only the border of padding", fills.narrow)
-    schedule.on_new_buffers(lowering)
     _free(lowering)
 
 

@@ -103,7 +103,7 @@ def _is_a_light_row(header: ir.Block, count: Count, each: int) -> bool:
         for op in users(pending.pop()):
             if op.name == "llvm.getelementptr":
                 return True
-            if op.name == "llvm.add":
+            if op.name == "llvm.add" or (kernel and op.name == "llvm.mul"):
                 pending.append(op.result)
     return False
 

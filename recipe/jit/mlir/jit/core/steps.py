@@ -44,7 +44,7 @@ class Lowering:
     """Whether work on constants is done once, when the code is loaded."""
     layers: list[str] | None = None
     """A list asks for code that times each layer, and gets their names."""
-    family: targets.Family = field(default_factory=lambda: targets.host_family())
+    family: targets.Family = field(default_factory=lambda: targets.host_family())  # noqa: PLW0108  tests replace it
     """That of the processor which will run the code. Weights are packed for the host's, whatever this is."""
     sources: list[tuple[ir.Location, str]] = field(init=False)
     """The location and the name of each op that the user wrote."""

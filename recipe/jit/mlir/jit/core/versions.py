@@ -1,26 +1,17 @@
 """What MLIR 21 and 22 spell differently."""
 
+import ctypes
 from functools import cache
 
-from mlir import ir
-
-
-def _parses(text: str) -> bool:
-    try:
-        ir.Module.parse(text, ir.Context())
-    except ir.MLIRError:
-        return False
-    return True
+from mlir._mlir_libs import _mlirExecutionEngine
 
 
 @cache
-def fuse_keyword() -> str:
-    """What precedes the sizes of `transform.structured.fuse`."""
-    script = """transform.sequence failures(propagate) {
-      ^bb0(%op: !transform.any_op):
-        transform.structured.fuse %op tile_sizes [0] : (!transform.any_op) -> !transform.any_op
-      }"""
-    return "tile_sizes " if _parses(script) else ""
+def llvm() -> int:
+    """The major version, which decides the types that some intrinsics take."""
+    major = ctypes.c_uint()
+    ctypes.CDLL(_mlirExecutionEngine.__file__).LLVMGetVersion(ctypes.byref(major), None, None)
+    return major.value
 
 
 @cache

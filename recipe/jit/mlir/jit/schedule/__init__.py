@@ -2,25 +2,13 @@
 
 from ..core.steps import Lowering
 from ..upstream import empty_pads, fusion
-from . import (
-    attention,
-    constants,
-    contractions,
-    elementary,
-    kernels,
-    layouts,
-    lookups,
-    nests,
-    slices,
-    threads,
-    tiling,
-    vectors,
-)
+from . import attention, constants, contractions, elementary, kernels, layouts, lookups, nests, slices, threads, vectors
 
 
-def on_tensors(lowering: Lowering, count: int) -> None:
+def on_tensors(lowering: Lowering, count: int) -> dict[str, kernels.Kernel]:
+    """Gives the kernels that `on_buffers` must write, by name."""
     if not lowering.find("linalg."):
-        return
+        return {}
     lowering.passes("Spell out named ops", "linalg-generalize-named-ops")
     lookups.narrow(lowering.module)
     lowering.rewrite("Run attention in blocks of queries", attention.split, count)
@@ -38,18 +26,17 @@ def on_tensors(lowering: Lowering, count: int) -> None:
     lowering.passes("Spell out padding", "convert-tensor-to-linalg, linalg-generalize-named-ops, canonicalize")
     lowering.rewrite("Compute slices in place", slices.place)
     constants.write_in_place(lowering)
+    named = {name: kernel for kernel, name in needed.items()}
+    if named:
+        lowering.rewrite("Join each kernel to the op that follows it", kernels.absorb, named)
     nests.mark(lowering.module)
-    if needed:
-        tiling.build(lowering, needed)
+    return named
 
 
-def on_new_buffers(lowering: Lowering) -> None:
-    kernels.drop_results(lowering.module)
-    lowering.run("builtin.module(canonicalize)")
-
-
-def on_buffers(lowering: Lowering, count: int) -> None:
+def on_buffers(lowering: Lowering, needed: dict[str, kernels.Kernel], count: int) -> None:
     """`count` is the number of threads."""
+    if needed:
+        lowering.rewrite("Tile and vectorise the kernels", kernels.write, needed, lowering.family, count)
     lowering.rewrite("Order loops for LLVM's vectoriser", nests.order)
     if count > 1:
         threads.split(lowering, count)

@@ -1,145 +1,149 @@
-"""Find the sums of products, and restate each as a call of a kernel whose innermost loop is one vector wide.
+"""Restate each sum of products as a call of a kernel, on operands that are laid out for it.
 
-In `result[.., m, n] += left[.., m, k] * right[.., k, n]` the loop n is cut into panels, and `right` is copied so that
-a panel is contiguous. `left` may be read through sliding windows, which makes a convolution one more such sum.
+The columns are cut into panels, and the right operand is copied so that a panel is contiguous.
 """
 
+import math
 from dataclasses import dataclass
 
 from mlir import ir
 
-from ..core.editing import attributes_of, body, call, children, link, replace, walk
-from ..core.structured import Structure, plain, reductions, structure
-from . import views
-from .kernels import PREFIX, Kernel, declaration, panel_width
-from .packing import Size, Writer
+from ..core.editing import attributes_of, body, call, captures, children, link, replace, walk
+from ..core.structured import plain, shaped
+from ..core.terms import element
+from . import factors, quantized, views, zero_points
+from .kernels import GROUP, PREFIX, Kernel, panel_width
+from .packing import Part, Size, Writer
+from .quantized import Bytes
+from .recognition import Contraction, choices
 from .views import Constants
 
-_ELEMENTS = ("f32", "f64", "i32")
+_FEW_ROWS = 2  # with fewer, packing an operand at each call costs more than the kernel saves
 
 
 @dataclass
-class _Contraction:
-    nest: Structure
-    left: int
-    right: int
-    """The positions of the operands. The rest are loops."""
+class _Layout:
+    """Of a packed operand."""
+
     reduced: list[int]
+    width: int
+    group: int
+    flips: bool
+    """Whether its bytes are unsigned, and so lose 128."""
+    totals: bool
+    """Whether the sum of each column is needed."""
+
+
+@dataclass
+class _Packed:
+    value: ir.Value
     batch: list[int]
-    rows: list[int]
-    column: int
+    """Without those that all have the same constant, which is packed for only one."""
+    totals: ir.Value | None
 
 
-def _multiplies_and_adds(op: ir.Operation) -> bool:
-    block = body(op)
-    ops, arguments = children(block), list(block.arguments)
-    return (
-        [inner.name[:-1] for inner in ops[:-1]] == ["arith.mul", "arith.add"]
-        and len(arguments) == 3 == len(ops[-1].operands) + 2
-        and str(arguments[2].type) in _ELEMENTS
-        and set(ops[0].operands) == set(arguments[:2])
-        and set(ops[1].operands) == {ops[0].result, arguments[2]}
-        and ops[2].operands[0] == ops[1].result
-        and all(isinstance(value.type, ir.RankedTensorType | ir.MemRefType) for value in op.operands)
-    )
+def _pack(op: ir.Operation, value: ir.Value, loops: list[int], found: Contraction, layout: _Layout) -> _Packed:
+    """`loops` run along the axes of `value`."""
+    writer, lane, term = Writer(op, str(element(value.type))), -1, -2
+    columns, batch = writer.sizes(value)[loops.index(found.column)], [loop for loop in found.batch if loop in loops]
+    if layout.flips:
+        value = zero_points.flipped(op, value)
+    if layout.group > 1:
+        axis = loops.index(layout.reduced[-1])
+        value, count = writer.round_up(value, axis, layout.group)
+        value, loops = writer.cut(value, axis, count, layout.group), [*loops[: axis + 1], term, *loops[axis + 1 :]]
+    axis = loops.index(found.column)
+    loops, order = [*loops[: axis + 1], lane, *loops[axis + 1 :]], [*batch, found.column, *layout.reduced, lane, term]
+    packed = writer.panels(value, axis, layout.width, [loops.index(loop) for loop in order if loop in loops])
+    totals = zero_points.column_totals(op, packed, len(batch), len(layout.reduced), columns) if layout.totals else None
+    return _Packed(packed, batch, totals)
 
 
-def _recognise(op: ir.Operation) -> _Contraction | None:
-    """Either operand may be the packed one. The choice whose column lies innermost in the output wins."""
-    nest, reduced = structure(op), reductions(op)
-    if not (nest and reduced and _multiplies_and_adds(op)) or any(0 in shape for shape in nest.shapes):
-        return None
-    output = [loop for loop in nest.loops(2) if loop is not None]
-    if sorted(output + reduced) != list(range(nest.count)) or len(output) != len(nest.shapes[2]):
-        return None
-    found = []
-    for left, right in ((0, 1), (1, 0)):
-        packed = [loop for loop in nest.loops(right) if loop is not None]
-        sums_of_loops = all(index and -1 not in index for index in nest.indices[left])
-        if len(set(packed)) != len(nest.shapes[right]) or not sums_of_loops:
-            continue
-        read = {loop for index in nest.indices[left] for loop in index or ()}
-        columns = [loop for loop in output if loop in packed and loop not in read and nest.size(loop) != 1]
-        rows = [loop for loop in output if loop not in packed]
-        if columns and rows and set(reduced) <= read & set(packed):
-            batch = [loop for loop in output if loop in packed and loop != columns[-1]]
-            found.append(_Contraction(nest, left, right, reduced, batch, rows, columns[-1]))
-    return max(found, key=lambda contraction: output.index(contraction.column), default=None)
-
-
-def _pack(writer: Writer, value: ir.Value, loops: list[int], order: list[int], column: int, width: int) -> ir.Value:
-    """`loops` run along the axes of `value`. Those of the result are in `order`, with the lane last."""
-    cut, lane = loops.index(column), -1
-    loops = [*loops[: cut + 1], lane, *loops[cut + 1 :]]
-    return writer.panels(value, cut, width, [loops.index(loop) for loop in (*order, lane)])
-
-
-def _pack_right(
-    writer: Writer, found: _Contraction, order: list[int], width: int, known: Constants
-) -> tuple[ir.Value, list[int]]:
-    """Also gives the batches that all have the same constant, which is then packed for only one."""
-    op, loops = writer.op, [loop for loop in found.nest.loops(found.right) if loop is not None]
-    value, sizes = op.operands[found.right], dict(zip(loops, found.nest.shapes[found.right], strict=True))
-    view = known.view(value)
+def _pack_right(op: ir.Operation, value: ir.Value, found: Contraction, layout: _Layout, known: Constants) -> _Packed:
+    loops, view = found.loops(found.right.position), known.view(value)
+    sizes = dict(zip(loops, found.nest.shapes[found.right.position], strict=True))
     axes = dict(zip(loops, view.axes, strict=True)) if view else {}
     alike = [loop for loop, axis in axes.items() if axis is None and sizes[loop] != 1]
     column = axes.get(found.column)
     static = all(found.nest.size(loop) for loop in loops if loop not in alike)
     if view is None or column is None or not static or not set(alike) <= set(found.batch):
-        return _pack(writer, value, loops, order, found.column, width), []
-    order = [loop for loop in order if loop not in alike]
+        return _pack(op, value, loops, found, layout)
+    order = [loop for loop in (*found.batch, found.column, *layout.reduced) if loop not in alike]
     loops = sorted(order, key=lambda loop: -1 if (axis := axes[loop]) is None else axis)
     with views.after(view.root, op) as marker:
-        early = Writer(marker, str(ir.ShapedType(view.root.type).element_type))
+        early = Writer(marker, str(element(view.root.type)))
         shape = [1 if (axis := axes[loop]) is None else early.sizes(view.root)[axis] for loop in loops]
-        packed = _pack(early, early.reshape(view.root, shape), loops, order, found.column, width)
-    known.read_from(view.root, packed, [axes[loop] for loop in order], column, width)
-    return packed, alike
+        packed = _pack(marker, early.reshape(view.root, shape), loops, found, layout)
+    if layout.group == 1:
+        known.read_from(view.root, packed.value, [axes[loop] for loop in order], column, layout.width)
+    return packed
 
 
-def _restate(op: ir.Operation, found: _Contraction, kernels: dict[Kernel, str], known: Constants) -> None:
-    nest, writer = found.nest, Writer(op, str(ir.ShapedType(op.operands[2].type).element_type))
-    width = panel_width(writer.element, nest.size(found.column))
+def _axes(found: Contraction, grouped: bool) -> list[int]:
+    """The order for the left operand's axes. The channels go last, so that a kernel reads adjacent elements."""
+    indices = [index or {} for index in found.nest.indices[found.left.position]]
+    last = [found.column] if found.lanewise else found.reduced
+    moves = grouped or any(len(index) > 1 for index in indices)
+    return sorted(range(len(indices)), key=lambda axis: moves and plain(indices[axis]) in last)
 
-    # Under a window, the channels go last, so that the innermost sum runs through adjacent elements.
-    indices = [index or {} for index in nest.indices[found.left]]
-    axes = list(range(len(indices)))
-    if any(len(index) > 1 for index in indices):
-        axes.sort(key=lambda axis: plain(indices[axis]) in found.reduced)
-    left = writer.transpose(op.operands[found.left], axes)
-    indices = [indices[axis] for axis in axes]
+
+def _bytes(found: Contraction, left: ir.Value, right: ir.Value) -> tuple[Bytes | None, Bytes | None, int]:
+    """The operands that the kernel takes as bytes, and the terms in a group."""
+    if str(element(left.type)) != "i32" or (a := quantized.as_bytes(left)) is None:
+        return None, None, 1
+    b, indices = quantized.as_bytes(right), found.nest.indices[found.left.position]
+    last = plain(indices[_axes(found, True)[-1]])
+    once = sum(last in (index or ()) for index in indices) == 1
+    if b is not None and not found.lanewise and last in found.reduced and once and found.nest.size(last) != 1:
+        return a, b, GROUP
+    return a, b if b is not None and b.signed and b.zero == 0 else None, 1
+
+
+def _restate(op: ir.Operation, found: Contraction, kernels: dict[Kernel, str], known: Constants) -> None:
+    nest, start = found.nest, op.operands[len(op.operands) - 1]
+    writer = Writer(op, str(element(start.type)))
+    wide = [factors.computed(op, factor) for factor in (found.left, found.right)]
+    a, b, group = _bytes(found, *wide)
+    left, right = (value if each is None else each.narrow(op) for each, value in zip((a, b), wide, strict=True))
+
+    axes, narrow = _axes(found, group > 1), Writer(op, str(element(left.type)))
+    indices = [nest.indices[found.left.position][axis] or {} for axis in axes]
+    left = narrow.transpose(narrow.round_up(left, axes[-1], group)[0], axes)
     reduced = list(dict.fromkeys(loop for index in indices for loop in index if loop in found.reduced))
-
-    right, alike = _pack_right(writer, found, [*found.batch, found.column, *reduced], width, known)
+    offsets = zero_points.Offsets(a, b, group > 1)
+    width = panel_width(writer.element, nest.size(found.column), found.lanewise, group)
+    packed = _pack_right(op, right, found, _Layout(reduced, width, group, offsets.flips, offsets.of_left), known)
 
     # The loops get new numbers, so that equal layers share a kernel.
-    order = [*found.batch, *found.rows, found.column, *reduced]
-    sizes: list[Size] = []
+    alike = [loop for loop in found.batch if loop not in packed.batch]
+    result = [*packed.batch, *alike, *found.rows, found.column]
+    order, sizes = [*result, *reduced], dict[int, Size]()
     for loop in order:
-        operand, axis = next(at for at in nest.axes(loop) if at[0] != found.right or loop not in alike)
-        sizes.append(nest.size(loop) or writer.sizes(op.operands[operand])[axis])
-    panel = order.index(found.column)
-    sizes[panel] = writer.compute(f"n ceildiv {width}", sizes[panel])
+        operand, axis = next(at for at in nest.axes(loop) if at[0] != found.right.position or loop not in alike)
+        sizes[loop] = nest.size(loop) or writer.sizes(op.operands[operand])[axis]
     kernel = Kernel(
         element=writer.element,
-        sizes=(*(size if isinstance(size, int) else None for size in sizes), width),
-        batches=len(found.batch),
-        rows=len(found.rows),
-        left=str(left.type),
+        sizes=tuple(map(nest.size, order)),
+        batches=len(packed.batch),
+        rows=len(alike + found.rows),
         indices=tuple(tuple((order.index(loop), factor) for loop, factor in index.items()) for index in indices),
-        right=str(right.type),
-        alike=tuple(sorted(map(order.index, alike))),
+        width=width,
+        types=(str(left.type), str(packed.value.type)),
+        group=group,
+        signed=a is None or a.signed,
     )
-    name = kernels.setdefault(kernel, f"{PREFIX}{len(kernels)}")
-    empty = writer.empty([*sizes[:panel], writer.compute(f"n * {width}", sizes[panel])])
-    dynamic = [size for size in sizes if not isinstance(size, int)]
-    product = call(op, name, [left, right, empty, *dynamic], empty.type).result
-    output = [loop for loop in nest.loops(2) if loop is not None]
-    unpacked = op.operands[found.right]
+    name, type = kernels.setdefault(kernel, f"{PREFIX}{len(kernels)}"), writer.type([sizes[loop] for loop in result])
+    dynamic = [size for size in sizes.values() if not isinstance(size, int)]
+    parts = [Part(call(op, name, [left, packed.value, *dynamic], ir.Type.parse(type)).result, result)]
+    if packed.totals is not None:
+        parts.append(Part(offsets.for_columns(op, packed.totals), [*packed.batch, found.column]))
+    if offsets.of_right:
+        parts.append(offsets.for_rows(op, found, wide[0], sizes))
+    unpacked = op.operands[found.right.position]
     known.forget(op)
-    replace(op, [writer.finish(product, order[: panel + 1], op.operands[2], output)])
-    if alike:
-        known.drop_unused(unpacked)
+    replace(op, [writer.finish(parts, start, found.loops(-1))])
+    for value in dict.fromkeys((right, wide[1], unpacked)) if alike else ():
+        known.drop_unused(value)
 
 
 def _on_tensors(module: ir.Module, op: ir.Operation, name: str) -> ir.Operation:
@@ -169,13 +173,32 @@ def _on_tensors(module: ir.Module, op: ir.Operation, name: str) -> ir.Operation:
     return new.operation
 
 
+def _is_movable(op: ir.Operation) -> bool:
+    plain = all(isinstance(value.type, ir.MemRefType) and not value.type.memory_space for value in op.operands)
+    return plain and len(op.operands) == 3 and set(captures(op)) == set(op.operands)
+
+
+def _pays(op: ir.Operation, found: Contraction, known: Constants) -> bool:
+    rows = [found.nest.size(loop) for loop in found.rows]
+    is_few = None not in rows and math.prod(size or 0 for size in rows) < _FEW_ROWS
+    return not is_few or known.has(op.operands[found.right.position])
+
+
+def _declaration(kernel: Kernel, name: str) -> str:
+    types = ", ".join([*kernel.types, *["index"] * kernel.sizes.count(None)])
+    return (
+        f"func.func private @{name}({types}) -> {shaped('tensor', kernel.sizes[: kernel.column + 1], kernel.element)}\n"
+    )
+
+
 def restate(module: ir.Module, kernels: dict[Kernel, str]) -> None:
     """Adds to `kernels` the functions that are now called."""
+    factors.narrow_sums(module)
     known = Constants(module)
     for number, op in enumerate(walk(module.operation, "linalg.generic")):
-        if found := _recognise(op):
-            if len(op.results):
-                _restate(op, found, kernels, known)
-            elif all(isinstance(value.type, ir.MemRefType) and not value.type.memory_space for value in op.operands):
-                _restate(_on_tensors(module, op, f"jit.update{number}"), found, kernels, known)
-    link(module, "".join(declaration(*pair) for pair in kernels.items()))
+        found = next((choice for choice in choices(op) if _pays(op, choice, known)), None)
+        if found is not None and len(op.results):
+            _restate(op, found, kernels, known)
+        elif found is not None and _is_movable(op):
+            _restate(_on_tensors(module, op, f"jit.update{number}"), found, kernels, known)
+    link(module, "".join(_declaration(*pair) for pair in kernels.items()))

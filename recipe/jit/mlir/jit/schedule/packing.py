@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
 from mlir import ir
 
@@ -12,6 +12,13 @@ from ..core.signature import extents
 from ..core.structured import copy, shaped, structure, traits
 
 Size: TypeAlias = "int | ir.Value"
+
+
+class Part(NamedTuple):
+    """A term of a contraction's result."""
+
+    value: ir.Value
+    loops: list[int]
 
 
 class Writer:
@@ -73,12 +80,22 @@ class Writer:
     def pad(self, value: ir.Value, axis: int, amount: Size, size: Size) -> ir.Value:
         """With zeros at the end of an axis, which then has `size`."""
         lists, rank = self._window(value, axis, amount, size), ir.ShapedType(value.type).rank
-        text = f"""%zero = arith.constant {"0" if self.element == "i32" else "0.0"} : {self.element}
+        text = f"""%zero = arith.constant {"0" if self.element[0] == "i" else "0.0"} : {self.element}
           tensor.pad %x low{[0] * rank} high$offsets {{
           ^bb0({", ".join(f"%i{n}: index" for n in range(rank))}):
             tensor.yield %zero : {self.element}
           }} : {value.type} to {self.type(lists["sizes"])}"""
         return self.write(text, lists, x=value)
+
+    def round_up(self, value: ir.Value, axis: int, unit: int) -> tuple[ir.Value, Size]:
+        """Pads an axis to a multiple of `unit`. Also gives which multiple."""
+        size = self.sizes(value)[axis]
+        count = self.compute(f"n ceildiv {unit}", size)
+        if unit == 1 or (isinstance(size, int) and not size % unit):
+            return value, count
+        return self.pad(
+            value, axis, self.compute(f"(0 - n) mod {unit}", size), self.compute(f"n * {unit}", count)
+        ), count
 
     def reshape(self, value: ir.Value, sizes: Sequence[Size]) -> ir.Value:
         """Of static sizes, and at least one axis."""
@@ -100,6 +117,14 @@ class Writer:
         sizes[axis : axis + 1] = count, width
         text = f"tensor.expand_shape %x {groups} output_shape $sizes : {value.type} into {self.type(sizes)}"
         return self.write(text, {"sizes": sizes}, x=value)
+
+    def join(self, value: ir.Value, axis: int) -> ir.Value:
+        """Makes one axis of the last two, of which `axis` is the first."""
+        *outer, count, width = self.sizes(value)
+        groups, size = [*([n] for n in range(axis)), [axis, axis + 1]], self.compute(f"n * {width}", count)
+        return self.write(
+            f"tensor.collapse_shape %x {groups} : {value.type} into {self.type([*outer, size])}", {}, x=value
+        )
 
     def panels(self, value: ir.Value, axis: int, width: int, axes: list[int]) -> ir.Value:
         """Cuts an axis into panels, and puts the axes that there then are in the order `axes`."""
@@ -124,27 +149,28 @@ class Writer:
             packed = self.put(part, packed, along, start, number)
         return packed
 
-    def finish(self, product: ir.Value, loops: list[int], start: ir.Value, output: list[int]) -> ir.Value:
-        """Drops the padding, and adds the op's initial value. `loops` and `output` are the axes of the two."""
-        sizes = self.sizes(start)
-        exact, element = self.slice(product, len(loops) - 1, 0, sizes[output.index(loops[-1])]), self.element
-        if _is_zero(start):
-            return copy(self.op, exact, self.empty(sizes), [loops.index(loop) for loop in output])
-        text = f"""linalg.generic {traits(output, [], loops, output, output)}
-            ins(%x, %y : {exact.type}, {start.type}) outs(%z : {start.type}) {{
-          ^bb0(%a: {element}, %b: {element}, %c: {element}):
-            %sum = arith.add{"i" if element == "i32" else "f"} %a, %b : {element}
-            linalg.yield %sum : {element}
-          }} -> {start.type}"""
-        return splice(self.op, text, x=exact, y=start, z=self.empty(sizes))[0]
+    def finish(self, parts: list[Part], start: ir.Value, output: list[int]) -> ir.Value:
+        """Adds the parts, and the op's initial value, whose axes are the loops `output`."""
+        parts = parts if is_zero(start) else [*parts, Part(start, output)]
+        numbers, element, add = range(len(parts)), self.element, "addi" if self.element == "i32" else "addf"
+        sums = (f"%s{n} = arith.{add} %s{n - 1}, %e{n} : {element}" for n in numbers[1:])
+        empty = self.empty(self.sizes(start))
+        text = f"""linalg.generic {traits(output, [], *(part.loops for part in parts), output)}
+            ins({", ".join(f"%x{n}" for n in numbers)} : {", ".join(str(part.value.type) for part in parts)})
+            outs(%empty : {empty.type}) {{
+          ^bb0(%s0: {element}, {"".join(f"%e{n}: {element}, " for n in numbers[1:])}%old: {element}):
+            {" ".join(sums)}
+            linalg.yield %s{numbers[-1]} : {element}
+          }} -> {empty.type}"""
+        return splice(self.op, text, empty=empty, **{f"x{n}": part.value for n, part in enumerate(parts)})[0]
 
 
-def _is_zero(value: ir.Value) -> bool:
+def is_zero(value: ir.Value) -> bool:
     op = producer(value)
     if op is None:
         return False
     if op.name in ("tensor.splat", "tensor.cast"):
-        return _is_zero(op.operands[0])
+        return is_zero(op.operands[0])
     if op.name == "arith.constant":
         constant = op.attributes["value"]
         if isinstance(constant, ir.DenseElementsAttr) and constant.is_splat:
@@ -155,4 +181,4 @@ def _is_zero(value: ir.Value) -> bool:
     nest, yielded = structure(op), children(body(op))[0].operands[0]
     given: dict[ir.Value, ir.Value] = dict(zip(body(op).arguments, op.operands, strict=True))
     covers = nest is not None and nest.loops(-1) == list(range(nest.count))
-    return covers and _is_zero(given.get(yielded, yielded))
+    return covers and is_zero(given.get(yielded, yielded))

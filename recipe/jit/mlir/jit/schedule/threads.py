@@ -128,7 +128,7 @@ def _share(module: ir.Module, loop: ir.Operation, name: str, count: int, openmp:
 
 
 def _outline(module: ir.Module, count: int, openmp: bool) -> None:
-    functions = [op for op in definitions(module, "func.func") if "jit.serial" not in op.attributes]
+    functions = definitions(module, "func.func")
     loops = [loop for function in functions for loop in walk(function, "scf.parallel") if not len(loop.results)]
     for number, loop in enumerate([loop for loop in loops if "scf.parallel" not in ancestors(loop)]):
         _share(module, loop, f"{SHARED}{number}", count, openmp)

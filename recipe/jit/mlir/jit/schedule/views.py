@@ -96,6 +96,9 @@ class Constants:
         plain = isinstance(value.type, ir.RankedTensorType) and value.type.encoding is None
         return view if plain and (view := _trace(value, self._narrow)).root in self._values else None
 
+    def has(self, value: ir.Value) -> bool:
+        return value in self._values or self.view(value) is not None
+
     def forget(self, op: ir.Operation) -> None:
         """Before it is erased."""
         self._values.difference_update(op.results)

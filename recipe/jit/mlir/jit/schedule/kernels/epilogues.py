@@ -1,0 +1,108 @@
+"""The elementwise op that follows a kernel, applied to vectors of sums before they leave the cache."""
+
+from collections.abc import Sequence
+
+from mlir import ir
+
+from ...core.editing import attributes_of, body, captures, children, link, producer
+from ...core.structured import is_read, outputs, structure
+from .carriers import CUT, marker
+from .code import Code, vector
+from .nest import Parameters
+from .numbers import Like, Number
+from .operands import Operand
+
+_PREFIX = "jit.finish"
+_CHEAP = ("arith.", "math.abs", "math.copysign", "math.fma", "math.round", "math.floor", "math.ceil")
+
+
+class Epilogue:
+    """Of a carrier on buffers. `functions` has the names of the module's epilogues, by their text."""
+
+    def __init__(self, module: ir.Module, op: ir.Operation, given: Parameters, functions: dict[str, str]) -> None:
+        self._module, self._functions, self._names = module, functions, dict[int, str]()
+        nest, call = structure(op), marker(op)
+        assert nest is not None
+        assert call is not None
+        *ops, self._end = children(body(op))
+        self._ops = [inner for inner in ops if inner != call]
+        self.work = sum(1 if inner.name.startswith(_CHEAP) else 16 for inner in self._ops)
+
+        sizes = [given.size(op.operands[len(op.operands) - 1], nest.loops(-1).index(n)) for n in range(nest.count)]
+        cut, first = ir.IntegerAttr(call.attributes[CUT]).value, len(op.operands) - len(outputs(op))
+        self._inputs: list[Operand | tuple[str, str]] = []
+        """An operand, or the name and the type of a scalar."""
+        self._outputs: list[Operand] = []
+        self._arguments: list[ir.Value] = [call.result]
+        for position, value in list(enumerate(op.operands))[2:]:
+            source: Operand | tuple[str, str]
+            if isinstance(value.type, ir.MemRefType):
+                loops = given.along(value, [index or {} for index in nest.indices[position]], sizes)
+                source = given.operand(value, loops, cut)
+                self._outputs += [source] * (position >= first)
+            else:
+                source = given.add(value), str(value.type)
+            if is_read(op, position):
+                self._inputs.append(source)
+                self._arguments.append(body(op).arguments[position])
+        used = {value for inner in (*self._ops, self._end) for value in inner.operands}
+        for value in (value for value in captures(op) if value in used):
+            if (literal := producer(value)) is not None and literal.name == "arith.constant":
+                self._ops.insert(0, literal)
+            else:
+                self._inputs.append((given.add(value), str(value.type)))
+                self._arguments.append(value)
+
+    def is_contiguous(self, lanes: int) -> bool:
+        """Whether each vector is one load or one store."""
+        operands = [*(source for source in self._inputs if isinstance(source, Operand)), *self._outputs]
+        return all(operand.columns.step([lanes]) in (0, 1) for operand in operands)
+
+    def apply(self, code: Code, sums: str, row: tuple[Number, int], runs: Sequence[Like], *columns: Like) -> None:
+        """To a vector of the row `row[0] + row[1]`. `columns` are its first, their number, and their alignment."""
+        first, count, alignment = Number.of(columns[0]), Number.of(columns[1]).constant, columns[2]
+
+        def offsets(operand: Operand) -> list[Number]:
+            start = operand.rows.offsets(code, row[0], row[1] + 1, runs)[-1]
+            return [start + offset for offset in operand.columns.offsets(code, first, count, [alignment])]
+
+        values = [sums]
+        for source in self._inputs:
+            is_scalar = isinstance(source, tuple)
+            values.append(
+                code.gathered([source[0]] * count, source[1]) if is_scalar else source.load(code, offsets(source))
+            )
+        call = f"func.call @{self._function(count)}({', '.join(values)}) : {self._type(count)}"
+        for operand, value in zip(self._outputs, code.fresh(call, len(self._outputs)), strict=True):
+            operand.store(code, value, offsets(operand))
+
+    def _type(self, lanes: int) -> str:
+        lists = (self._arguments, self._end.operands)
+        return "({}) -> ({})".format(*(", ".join(vector(lanes, str(value.type)) for value in each) for each in lists))
+
+    def _function(self, lanes: int) -> str:
+        if lanes not in self._names:
+            function = self._vectorised(lanes)
+            text = str(children(function.body)[0].get_asm(use_local_scope=True, assume_verified=True))
+            if text not in self._functions:
+                self._functions[text] = f"{_PREFIX}{len(self._functions)}"
+                ir.SymbolTable.set_symbol_name(children(function.body)[0], self._functions[text])
+                link(self._module, function)
+            self._names[lanes] = self._functions[text]
+        return self._names[lanes]
+
+    def _vectorised(self, lanes: int) -> ir.Module:
+        type = ir.FunctionType(ir.Type.parse(self._type(lanes)))
+        module = ir.Module.parse(f'func.func private @finish{type} attributes {{passthrough = ["alwaysinline"]}}')
+        block = ir.Block.create_at_start(children(module.body)[0].regions[0], type.inputs)
+        mapping: dict[ir.Value, ir.Value] = dict(zip(self._arguments, block.arguments, strict=True))
+        with ir.InsertionPoint(block):
+            for op in self._ops:
+                types, attributes = [ir.VectorType.get([lanes], each) for each in op.results.types], attributes_of(op)
+                if op.name == "arith.constant":
+                    attributes["value"] = ir.DenseElementsAttr.get_splat(types[0], attributes["value"])
+                operands = [mapping[value] for value in op.operands]
+                new = ir.Operation.create(op.name, types, operands, attributes, loc=op.location)
+                mapping.update(zip(op.results, new.results, strict=True))
+            ir.Operation.create("func.return", [], [mapping[value] for value in self._end.operands])
+        return module

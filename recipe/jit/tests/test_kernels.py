@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from kit import function, same, sample, seeds, slow, type_of, windows
+from kit import check, function, same, sample, seeds, slow, type_of, windows
 from mlir import jit
 from mlir.jit import targets
 
@@ -187,3 +187,32 @@ def test_strided_operands():
     expected, type = a @ b + c, "memref<{}x{}xf32, strided<[?, ?], offset: ?>>"
     function("linalg.matmul ins(%a, %b : !a, !b) outs(%c : !c)", [type.format(*x.shape) for x in (a, b, c)])(a, b, c)
     same(c, expected)
+
+
+def test_sums_of_constants_that_start_from_one_tensor_stay_apart():
+    weights = [sample("f32", 40, 8, seed=seed) for seed in range(3)]
+    sums = (
+        f"""%w{n} = {literal(w)}
+        %sum{n} = linalg.reduce {{arith.addf}} ins(%w{n} : {type_of(w)}) outs(%zeros : !a) dimensions = [0]
+        %{"rst"[n]} = arith.mulf %sum{n}, %a : !a"""
+        for n, w in enumerate(weights)
+    )
+    body = f"""%zero = arith.constant 0.0 : f32
+      %empty = tensor.empty() : !a
+      %zeros = linalg.fill ins(%zero : f32) outs(%empty : !a) -> !a
+      {" ".join(sums)}"""
+    x = sample("f32", 8)
+    check(body, [x], *(w.sum(0) * x for w in weights))
+
+
+@pytest.mark.parametrize("start", [0, slow((1 << 32) + 5)])
+def test_a_sum_in_i64_that_is_truncated_gets_a_kernel(start):
+    a, b = sample("i32", 9, 30) << 20, sample("i32", 30, 20) << 8
+    program = jit.compile(f"""!wide = tensor<9x20xi64>  !r = tensor<9x20xi32>
+      func.func @f(%a: {type_of(a)}, %b: {type_of(b)}) -> !r {{
+        %start = arith.constant dense<{start}> : !wide
+        %sums = linalg.matmul ins(%a, %b : {type_of(a)}, {type_of(b)}) outs(%start : !wide) -> !wide
+        %r = arith.trunci %sums : !wide to !r
+        return %r : !r }}""")
+    same(program.f(a, b), (a.astype(np.int64) @ b + start).astype(np.int32))
+    assert "jit.contract" in program.lowered

@@ -31,7 +31,7 @@ W, X = sample("f32", 64, 64) / 64, sample("f32", 64, 64, seed=1)
 def test_layers_that_share_a_kernel_are_told_apart(threads):
     program = jit.compile(MODEL, weights={"w": W}, threads=threads)
     idle, busy = (program.f.profile(X, turns, repeat=3) for turns in (0, 2))
-    looped = {'decoder "1"', "<source>:9 math.tanh", "<source>:10 linalg.matmul"}
+    looped = {'decoder "1"', "<source>:10 linalg.matmul"}  # the tanh is a part of the kernel before it
     assert {layer.name for layer in busy.layers} - {layer.name for layer in idle.layers} >= looped
     assert "encoder.0" in {layer.name for layer in idle.layers}
     assert busy.calls == 3

@@ -27,7 +27,8 @@ from ..core.signature import public_functions
 from ..core.steps import Lowering
 
 _Buffer = tuple[str, ir.MemRefType]
-_WORK = ("linalg.generic", "tensor.pad", "tensor.concat", "tensor.insert_slice")
+_INSERT = "tensor.insert_slice"
+_WORK = ("linalg.generic", "tensor.pad", "tensor.concat", _INSERT)
 _PURE = ("arith.", "math.", "complex.", "affine.apply", "linalg.", "tensor.", "cf.assert")
 _GROWTH = 32  # a value this much larger than its sources is a broadcast, and is cheaper to fuse than to store
 
@@ -97,7 +98,20 @@ def write_in_place(lowering: Lowering) -> None:
     """Computes each value straight into its global. The largest may be most of a model's weights."""
     for function in definitions(lowering.module, "func.func"):
         if symbol(function) == PREPARE:
+            _unshare(function)
             lowering.run("func.func(eliminate-empty-tensors)", function)
+
+
+def _unshare(function: ir.Operation) -> None:
+    """Copies a tensor that one op updates and another uses. It may come to lie in a global that is already final."""
+    for op in children(body(function)):
+        updated = {"linalg.generic": range(len(op.operands) - len(op.results), len(op.operands)), _INSERT: range(1, 2)}
+        for position in updated.get(op.name, ()):
+            value = op.operands[position]
+            others = [user for user in users(value) if user != op and user.name != "tensor.extract_slice"]
+            if others and (source := producer(value)) is not None and source.name != "tensor.empty":
+                text = f"bufferization.alloc_tensor() copy(%x) : {value.type}"
+                op.operands[position] = splice(op, text, x=value)[0]
 
 
 def _needed(values: list[ir.Value], origins: dict[ir.Value, int]) -> list[ir.Operation]:

@@ -130,7 +130,7 @@ def _restate(op: ir.Operation, found: Contraction, kernels: dict[Kernel, str], k
         width=width,
         types=(str(left.type), str(packed.value.type)),
         group=group,
-        signed=a is None or a.signed,
+        signed=a is None or bool(a.signed),
     )
     name, type = kernels.setdefault(kernel, f"{PREFIX}{len(kernels)}"), writer.type([sizes[loop] for loop in result])
     dynamic = [size for size in sizes.values() if not isinstance(size, int)]

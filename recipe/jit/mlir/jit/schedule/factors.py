@@ -27,7 +27,7 @@ def _is_scalar(value: ir.Value) -> bool:
 
 
 def _factor(op: ir.Operation, value: ir.Value) -> Factor | None:
-    needed, steps = {value}, []
+    needed, steps = {value}, list[ir.Operation]()
     for inner in reversed(children(body(op))):
         if needed.intersection(inner.results):
             needed.update(inner.operands)

@@ -63,7 +63,7 @@ class Offsets:
 
     @property
     def _raised(self) -> int:
-        return 128 * (self.grouped and self.left is not None and self.left.signed)
+        return 128 * (self.grouped and self.left is not None and bool(self.left.signed))
 
     @property
     def of_left(self) -> bool:

@@ -1,6 +1,7 @@
 """The elementwise op that follows a kernel, applied to vectors of sums before they leave the cache."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from mlir import ir
 
@@ -14,6 +15,19 @@ from .operands import Operand
 
 _PREFIX = "jit.finish"
 _CHEAP = ("arith.", "math.abs", "math.copysign", "math.fma", "math.round", "math.floor", "math.ceil")
+
+
+class Place(NamedTuple):
+    """Of some sums in a kernel's result."""
+
+    row: Number
+    below: int
+    """Is added to `row`, and stays within its `runs`."""
+    runs: Sequence[Like]
+    column: Number
+    count: int
+    lanes: int
+    """The columns all have one quotient by this."""
 
 
 class Epilogue:
@@ -58,20 +72,18 @@ class Epilogue:
         operands = [*(source for source in self._inputs if isinstance(source, Operand)), *self._outputs]
         return all(operand.columns.step([lanes]) in (0, 1) for operand in operands)
 
-    def apply(self, code: Code, sums: str, row: tuple[Number, int], runs: Sequence[Like], *columns: Like) -> None:
-        """To a vector of the row `row[0] + row[1]`. `columns` are its first, their number, and their alignment."""
-        first, count, alignment = Number.of(columns[0]), Number.of(columns[1]).constant, columns[2]
-
+    def apply(self, code: Code, sums: str, place: Place) -> None:
         def offsets(operand: Operand) -> list[Number]:
-            start = operand.rows.offsets(code, row[0], row[1] + 1, runs)[-1]
-            return [start + offset for offset in operand.columns.offsets(code, first, count, [alignment])]
+            start = operand.rows.offsets(code, place.row, place.below + 1, place.runs)[-1]
+            return [start + offset for offset in operand.columns.offsets(code, place.column, count, [place.lanes])]
 
+        count = place.count
         values = [sums]
         for source in self._inputs:
-            is_scalar = isinstance(source, tuple)
-            values.append(
-                code.gathered([source[0]] * count, source[1]) if is_scalar else source.load(code, offsets(source))
-            )
+            if isinstance(source, Operand):
+                values.append(source.load(code, offsets(source)))
+            else:
+                values.append(code.gathered([source[0]] * count, source[1]))
         call = f"func.call @{self._function(count)}({', '.join(values)}) : {self._type(count)}"
         for operand, value in zip(self._outputs, code.fresh(call, len(self._outputs)), strict=True):
             operand.store(code, value, offsets(operand))

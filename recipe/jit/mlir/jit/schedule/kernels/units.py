@@ -131,27 +131,17 @@ class Unit:
     def _finish_now(self, sums: Sequence[Sequence[str]], first: Number, column: Number, count: Number) -> None:
         code, lanes = self.code, self.tiling.lanes
         for n, row in enumerate(sums):
-            for start, width in _pieces(count.constant, lanes):
-                value = row[start // lanes]
-                part = value if width == lanes else code.lanes(value, self.type, range(lanes)[start % lanes :][:width])
-                self.epilogue.apply(code, part, Place(self.row + first, n, self.runs, column + start, width, lanes))
+            for v, (value, width) in enumerate(zip(row, self._widths(count), strict=True)):
+                part = value if width == lanes else code.lanes(value, self.type, range(width))
+                self.epilogue.apply(code, part, Place(self.row + first, n, self.runs, column + v * lanes, width, lanes))
 
     def _finish_kept(self, first: Number, height: Number, column: Number, count: Number) -> None:
         code, lanes = self.code, self.tiling.lanes
         whole = code.quotient(count, lanes) * lanes
-        ranges = [(Number.of(0), whole, lanes)] * (whole != 0) + [(whole, count, 1)] * (count.known is None)
-        ranges += [(whole + n, whole + n + width, width) for n, width in _pieces((count.known or 0) % lanes, lanes)]
+        ranges = [(Number.of(0), whole, lanes)] * (whole != 0)
+        ranges += [(whole, count, (count - whole).known or 1)] * (whole != count)
         with code.loop(0, height, 1) as rows:
             for low, high, width in ranges:
                 with code.loop(low, high, width) as loop:
                     place = Place(self.row + first + rows.index, 0, [1], column + loop.index, width, lanes)
                     self.epilogue.apply(code, self._kept(rows.index, loop.index, width), place)
-
-
-def _pieces(count: int, lanes: int) -> Iterator[tuple[int, int]]:
-    """The start and the length of each. Those are powers of two, as LLVM aborts on storing 9 or 17 of bf16."""
-    start = 0
-    while start < count:
-        width = min(lanes, 1 << (count - start).bit_length() - 1)
-        yield start, width
-        start += width

@@ -6,7 +6,7 @@ import mmap
 import numpy as np
 import pytest
 from floats import close
-from kit import DTYPES, ELEMENTS, function, same, sample, slow, type_of, windows
+from kit import DTYPES, ELEMENTS, check, function, same, sample, slow, type_of, windows
 from mlir.jit import targets
 
 WIDTHS = {family.bits: family for family in targets.FAMILIES.values() if set(family.needs) <= targets.host_features()}
@@ -178,6 +178,57 @@ def test_pooling(stride, channels, element):
     maps = f"[i; j * {stride} + m; k * {stride} + n; l], mn -> ijkl"
     body = binary("maximumf" if element == "f32" else "maxsi", element, b="%v2")
     same(generic(maps, body, [x, sample(element, 3, 3)], [np.full_like(expected, -100)]), expected, 0)
+
+
+@pytest.mark.parametrize("threads", [1, slow(2)])
+def test_a_resize_keeps_the_channels_last(threads):
+    """As torch-mlir writes it: the channels' numbers are a tensor, and a negative index would count from the end."""
+    x, rows = sample("f32", 1, 9, 31, 37), np.arange(18) // 2 - 9
+    body = """%first = tensor.empty() : !image
+      %turned = linalg.transpose ins(%a : !a) outs(%first : !image) permutation = [0, 3, 1, 2]
+      %image = math.absf %turned : !image
+      %list = tensor.empty() : tensor<37xi64>
+      %channels = linalg.generic {indexing_maps = [affine_map<(c) -> (c)>], iterator_types = ["parallel"]}
+        outs(%list : tensor<37xi64>) {
+        ^bb0(%old: i64):
+          %c = linalg.index 0 : index
+          %number = arith.index_cast %c : index to i64
+          linalg.yield %number : i64
+      } -> tensor<37xi64>
+      %second = tensor.empty() : !large
+      %large = linalg.generic {iterator_types = ["parallel", "parallel", "parallel", "parallel"], indexing_maps = [
+          affine_map<(n, c, h, w) -> (c)>, affine_map<(n, c, h, w) -> (h)>, affine_map<(n, c, h, w) -> (n, c, h, w)>]}
+        ins(%channels, %b : tensor<37xi64>, !b) outs(%second : !large) {
+        ^bb0(%c: i64, %h: i64, %old: f32):
+          %zero = arith.constant 0 : i64
+          %two = arith.constant 2 : index
+          WRAPPED
+          %n = linalg.index 0 : index
+          %w = linalg.index 3 : index
+          %column = arith.divui %w, %two : index
+          %pixel = tensor.extract %image[%n, %c_index, %h_index, %column] : !image
+          linalg.yield %pixel : f32
+      } -> !large
+      %last = tensor.empty() : !r
+      %r = linalg.transpose ins(%large : !large) outs(%last : !r) permutation = [0, 2, 3, 1]"""
+    wrap = """%{0}_size = arith.constant {1} : i64
+      %{0}_negative = arith.cmpi slt, %{0}, %zero : i64
+      %{0}_back = arith.addi %{0}, %{0}_size : i64
+      %{0}_chosen = arith.select %{0}_negative, %{0}_back, %{0} : i64
+      %{0}_index = arith.index_cast %{0}_chosen : i64 to index
+    """
+    body = body.replace("WRAPPED", wrap.format("c", 37) + wrap.format("h", 9))
+    top = "!image = tensor<1x37x9x31xf32>\n!large = tensor<1x37x18x62xf32>"
+    check(body, [x, rows], abs(x)[:, rows].repeat(2, 2), tolerance=0, top=top, threads=threads)
+
+
+@pytest.mark.parametrize("size", [25, slow(9), slow(17), slow(3)])
+@pytest.mark.parametrize("element", ["bf16", slow("f16")])
+def test_halves_are_moved_unchanged(element, size):
+    x = (np.arange(size * 41, dtype=np.uint16) % 100).reshape(size, 41).view(DTYPES[element])
+    for maps, source in (("ji -> ij", x), ("ij -> ji", x.T.copy())):
+        y = generic(maps, f"linalg.yield %v0 : {element}", [source], [np.zeros_like(source.T, order="C")])
+        same(y.view(np.uint16), source.T.view(np.uint16))
 
 
 def test_overlapping_memrefs_are_taken_in_order():

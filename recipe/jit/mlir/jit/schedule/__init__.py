@@ -2,7 +2,21 @@
 
 from ..core.steps import Lowering
 from ..upstream import empty_pads, fusion
-from . import attention, constants, contractions, elementary, kernels, layouts, lookups, nests, slices, threads, vectors
+from . import (
+    attention,
+    constants,
+    contractions,
+    elementary,
+    gathers,
+    kernels,
+    layouts,
+    lookups,
+    nests,
+    repeats,
+    slices,
+    threads,
+    vectors,
+)
 
 
 def on_tensors(lowering: Lowering, count: int) -> dict[str, kernels.Kernel]:
@@ -18,10 +32,13 @@ def on_tensors(lowering: Lowering, count: int) -> dict[str, kernels.Kernel]:
     if lowering.hoists:
         lowering.rewrite("Compute what depends only on constants once", constants.hoist)
     lowering.passes("Simplify", "resolve-ranked-shaped-type-result-dims, canonicalize")
+    repeats.duplicate(lowering.module)
     fusion.fuse(lowering)
     lowering.rewrite("Keep the layout that an op's input has", layouts.propagate)
     lowering.passes("Drop the transposes", "canonicalize")
+    repeats.duplicate(lowering.module)
     fusion.fuse(lowering)
+    gathers.simplify(lowering.module)
     empty_pads.generate(lowering.module)
     lowering.passes("Spell out padding", "convert-tensor-to-linalg, linalg-generalize-named-ops, canonicalize")
     lowering.rewrite("Compute slices in place", slices.place)

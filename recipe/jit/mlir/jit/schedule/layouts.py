@@ -9,7 +9,8 @@ from mlir import ir
 
 from ..core.editing import insert, producer, walk
 from ..core.indices import numbers
-from ..core.structured import copy, maps_of, structure
+from ..core.structured import Structure, copy, maps_of, structure
+from . import gathers
 
 _Parts = dict[ir.Value, tuple[ir.Value, list[int]]]
 """Each part of a concatenation that is turned back for it, with the tensor that is stored and the axes of that."""
@@ -45,7 +46,7 @@ def _is_free(value: ir.Value) -> bool:
             static = len(op.operands) == 1 and ir.ShapedType(op.result.type).has_static_shape
             if not (uniform and static and _is_free(op.result)):
                 return False
-        elif _is_static_concatenation(op):
+        elif _is_static_concatenation(op) or gathers.is_scattered(op):
             continue
         elif op.name != "linalg.generic" or use.operand_number >= len(op.operands) - len(op.results):
             return False
@@ -63,6 +64,8 @@ def _permute(value: ir.Value, axes: list[int], parts: _Parts) -> None:
         elif op.name == "tensor.concat":
             op.operands[operand] = back = _transposed(op, value, [axes.index(axis) for axis in sorted(axes)])
             parts[back] = value, axes
+        elif op.name == "tensor.extract":
+            gathers.permute(op, axes)
         else:
             _permute_map(op, operand, axes)
 
@@ -90,6 +93,13 @@ def _start(op: ir.Operation, axes: list[int]) -> ir.Value:
     return copy(op, old, empty, axes)
 
 
+def _order(op: ir.Operation, nest: Structure) -> list[int]:
+    """The loops along the axes of the largest tensor that the op reads."""
+    sizes = [math.prod(n or 0 for n in shape) for shape in nest.shapes[:-1]]
+    largest = nest.indices[sizes.index(max(sizes))] if sizes else []
+    return gathers.order(op, nest, max(sizes, default=0)) or [loop for index in largest for loop in index or ()]
+
+
 def propagate(module: ir.Module) -> None:
     parts: _Parts = {}
     for op in walk(module.operation, "linalg.generic", "tensor.concat"):
@@ -97,10 +107,9 @@ def propagate(module: ir.Module) -> None:
             _concatenate(op, parts)
             continue
         nest = structure(op)
-        if nest is None or len(op.results) != 1 or len(op.operands) < 2 or any(None in shape for shape in nest.shapes):
+        if nest is None or len(op.results) != 1 or any(None in shape for shape in nest.shapes):
             continue
-        largest = max(range(len(nest.shapes) - 1), key=lambda operand: math.prod(n or 0 for n in nest.shapes[operand]))
-        order, loops = [loop for index in nest.indices[largest] for loop in index or ()], nest.loops(-1)
+        order, loops = _order(op, nest), nest.loops(-1)
         if not all(loop in order for loop in loops):
             continue
         axes = sorted(range(len(loops)), key=lambda axis: order.index(loops[axis] or 0))

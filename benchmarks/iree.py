@@ -17,12 +17,9 @@ HOST = (
     "--iree-llvmcpu-target-cpu=host",
     "--iree-opt-level=O3",
 )
-TILING = (
-    "--iree-opt-data-tiling",
-    "--iree-llvmcpu-enable-ukernels=all",
-    # With data tiling, a layer norm passes the default limit.
-    "--iree-llvmcpu-stack-allocation-limit=1048576",
-)
+TILING = ("--iree-opt-data-tiling", "--iree-llvmcpu-enable-ukernels=all")
+# A transformer's kernels pass the default limit.
+STACK = ("--iree-llvmcpu-stack-allocation-limit=1048576",)
 # Without these, data tiling leaves convolutions alone. They beat --iree-global-opt-use-im2col-for-convs.
 CONVOLUTIONS = (
     "--iree-opt-experimental-early-data-tiling",
@@ -69,7 +66,8 @@ def _attempt(python: Path, source: Path, flags: tuple[str, ...], output: Path) -
 def compiled(python: Path, model: Model, folder: Path) -> Path:
     """A failure is kept too. Where the fastest flags fail, fewer are tried."""
     machine = version(python, "iree-base-compiler"), processor()
-    for flags in [HOST + TILING + CONVOLUTIONS] * model.convolutional + [HOST + TILING, HOST]:
+    tiled = HOST + TILING + STACK
+    for flags in [tiled + CONVOLUTIONS] * model.convolutional + [tiled, HOST + STACK]:
         output = folder / f"iree-{hashlib.sha256(repr((machine, flags)).encode()).hexdigest()[:12]}.vmfb"
         log = output.with_suffix(".log")
         if not output.exists() and not log.exists():

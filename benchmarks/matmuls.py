@@ -33,7 +33,9 @@ def _show(titles: list[str], matmuls: list[dict[str, Any]]) -> None:
 
 def report(python: Path) -> bool:
     """Prints the tables, and tells whether every matmul has its ratios."""
-    alone = {**os.environ, "OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1", "MKL_NUM_THREADS": "1"}
+    # A setting such as OPENBLAS_CORETYPE would keep NumPy from this processor's best kernels.
+    plain = {name: value for name, value in os.environ.items() if not name.startswith("OPENBLAS_")}
+    alone = {**plain, "OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1", "MKL_NUM_THREADS": "1"}
     done = subprocess.run([python, PROGRAMS / "jit_kernels.py"], env=alone, capture_output=True, text=True, check=False)
     if done.returncode:
         raise Failure(f"the matmuls failed:\n{done.stderr[-3000:]}")

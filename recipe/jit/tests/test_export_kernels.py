@@ -1,6 +1,6 @@
 """Each family's kernels give the right answers, from weights that were packed for this machine's."""
 
-from functools import cache
+from functools import cache, partial
 
 import exports
 import numpy as np
@@ -24,6 +24,15 @@ PROCESSORS = {
 TOLERANCES = {"f32": 1e-5, "f64": 1e-12, "f16": 2e-3, "bf16": 1e-2, "i32": 0, "i8": 0}
 STRIDES = "{strides = dense<2> : tensor<2xi64>, dilations = dense<1> : tensor<2xi64>}"
 ZERO_POINTS = -7, 11
+LAYER = """!y = tensor<21x53xf32>
+func.func @f(%x: tensor<21x45xf32>) -> !y {
+  %w = arith.constant dense_resource<w> : tensor<45x53xf32>
+  %zero = arith.constant dense<0.0> : !y
+  %sum = linalg.matmul ins(%x, %w : tensor<21x45xf32>, tensor<45x53xf32>) outs(%zero : !y) -> !y
+  %active = tosa.tanh %sum : (!y) -> !y
+  %y = linalg.softmax dimension(1) ins(%active : !y) outs(%zero : !y) -> !y
+  return %y : !y
+}"""
 
 
 def convolve(x, w):
@@ -88,19 +97,45 @@ def test_each_family_has_a_processor(family):
     assert processors.find(PROCESSORS[family]).family.name == family
 
 
-@pytest.mark.parametrize("element", TOLERANCES)
-@pytest.mark.parametrize("family", targets.FAMILIES)
-def test_kernels(family, element, tmp_path):
+def check(family, build, tolerance, folder):
+    """`build` gives what `compiled` does. The family runs on this machine if it can, or else under qemu."""
     cpu, host = PROCESSORS[family], processors.find(None)
     lacking = {*targets.FAMILIES[family].needs} - {*host.architecture.given, *host.features}
     if lacking and not (family.startswith("NEON") and exports.EMULATORS):
-        pytest.skip(f"{family} was not run: this machine lacks {', '.join(sorted(lacking))}, and no emulator has it")
-    program, inputs, expected = compiled(element)
+        emulator = "./build-locally.py --test --all supplies qemu" if "neon" in lacking else "no emulator has that"
+        pytest.skip(f"{family} was not run: this machine lacks {', '.join(sorted(lacking))}; {emulator}")
+    program, inputs, expected = build()
     if lacking:
-        assert exports.emulate(program, tmp_path, cpu, cpu, inputs) == []
-        results = {name: exports.result(tmp_path, name, like) for name, like in expected.items()}
+        assert exports.emulate(program, folder, cpu, cpu, inputs) == []
+        results = {name: exports.result(folder, name, like) for name, like in expected.items()}
     else:
-        results = {name: function(*inputs[name]) for name, function in exports.load(program, tmp_path, cpu).items()}
+        results = {name: function(*inputs[name]) for name, function in exports.load(program, folder, cpu).items()}
     for name, wanted in expected.items():
         print(name)
-        same(results[name], wanted, TOLERANCES[element])
+        same(results[name], wanted, tolerance)
+
+
+@pytest.mark.parametrize("element", TOLERANCES)
+@pytest.mark.parametrize("family", targets.FAMILIES)
+def test_kernels(family, element, tmp_path):
+    check(family, partial(compiled, element), TOLERANCES[element], tmp_path)
+
+
+@pytest.mark.parametrize("element", ["f32", "i8"])
+@pytest.mark.parametrize("family", ["AVX-512 VNNI", "AVX2"])
+def test_weights_packed_for_narrower_vectors(family, element, tmp_path, monkeypatch):
+    monkeypatch.setattr(targets, "host_family", lambda: targets.FAMILIES["SSE2"])
+    check(family, partial(compiled.__wrapped__, element), TOLERANCES[element], tmp_path)
+
+
+@cache
+def layer():
+    x, w = sample("f32", 21, 45), sample("f32", 45, 53) / 4
+    program = jit.compile(LAYER, weights={"w": w})
+    powers = np.exp(np.tanh(x @ w))
+    return program, {"f": [x]}, {"f": powers / powers.sum(1, keepdims=True)}
+
+
+@pytest.mark.parametrize("family", targets.FAMILIES)
+def test_the_ops_after_a_kernel(family, tmp_path):
+    check(family, layer, 1e-5, tmp_path)

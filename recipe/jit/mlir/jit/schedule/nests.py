@@ -25,8 +25,8 @@ from ..core.structured import copy, maps_of, outputs, reductions, structure, tra
 from ..frontend.checks.lifting import REHEARSAL
 
 PREFIX = "jit.nest"
-OF_TENSORS = "jit.of_tensors"
-"""Marks an op that had tensors, so that its turns are independent whichever buffers it is given."""
+INDEPENDENT = "jit.independent"
+"""Marks an op none of whose turns reads what another writes. The source's own memrefs may overlap."""
 ROLLED = "#llvm.loop_annotation<vectorize = <disable = true>, unroll = <disable = true>>"
 UNROLLED = "#llvm.loop_annotation<vectorize = <disable = true>, unroll = <full = true>>"
 
@@ -36,9 +36,10 @@ _VIEWS = ("memref.subview", "memref.cast", "memref.expand_shape", "memref.collap
 
 
 def mark(module: ir.Module) -> None:
+    """An op on tensors is independent, whichever buffers it is given later."""
     for op in walk(module.operation, "linalg.generic"):
         if not any(isinstance(value.type, _BUFFERS) for value in captures(op)):
-            op.attributes[OF_TENSORS] = ir.UnitAttr.get()
+            op.attributes[INDEPENDENT] = ir.UnitAttr.get()
 
 
 def order(module: ir.Module) -> None:
@@ -106,6 +107,16 @@ def _is_alone(value: ir.Value, buffers: list[ir.Value]) -> bool:
     return source is not None and source.name != "memref.get_global" and all(o is not None and o != own for o in others)
 
 
+def _writes_apart(op: ir.Operation) -> bool:
+    """Whether an output's memory is read only by the turns that write it."""
+    buffers = [value for value in captures(op) if isinstance(value.type, _BUFFERS)]
+    inner = {value for each in walk(op)[1:] for value in each.operands}
+    uses = list(zip(op.operands, maps_of(op), strict=True))
+    return all(
+        _is_alone(x, buffers) and x not in inner and len({map for y, map in uses if y == x}) == 1 for x in outputs(op)
+    )
+
+
 def _forget_offsets(op: ir.Operation) -> None:
     """Nests that differ only in where their views start can then share a function."""
     casts: dict[ir.Value, ir.Value] = {}
@@ -134,6 +145,8 @@ def outline(module: ir.Module) -> None:
             continue
         if ancestors(op) and (_is_small(op) or not all(name.startswith("scf.") for name in ancestors(op))):
             continue
+        if INDEPENDENT not in op.attributes and _writes_apart(op):
+            op.attributes[INDEPENDENT] = ir.UnitAttr.get()
         _forget_offsets(op)
         _share(module, op, outputs(op), names)
     # LLVM takes quadratic time in the number of loops that one function has.

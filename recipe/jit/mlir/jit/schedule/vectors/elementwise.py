@@ -8,17 +8,14 @@ from .memory import NEAR, Array, Lanes, Size, pick, transpose
 from .nest import Loop, Nest
 from .turns import Turn
 
-_MOST_SIDE = 16  # of a square that is transposed in registers
 _LIGHT = 4  # ops of a body that may be unrolled
 
 
 def choose(nest: Nest) -> Code | None:
     *outer, row = nest.parallel
-    outputs = nest.outputs.values()
-    if any(x.stride(row) != 1 for x in outputs):
+    if any(x.stride(row) != 1 for x in nest.outputs.values()):
         return None
-    short = bool(outer) and row.likely <= NEAR < outer[-1].likely
-    if short and all(x.stride(outer[-1]) == row.size for x in outputs) and nest.can_vectorise(outer[-1]):
+    if outer and _can_interleave(nest, outer[-1], row):
         return over(nest, outer[:-1], lambda turn: _interleave(turn, outer[-1], row))
     if not nest.can_vectorise(row):
         return None
@@ -32,6 +29,12 @@ def choose(nest: Nest) -> Code | None:
 def _compute(turn: Turn, _: Carried = ()) -> Carried:
     turn.store(turn.results(turn.loads()))
     return ()
+
+
+def _can_interleave(nest: Nest, pixels: Loop, channels: Loop) -> bool:
+    if not channels.likely <= NEAR < pixels.likely or any(x.is_scattered(pixels) for x in nest.inputs.values()):
+        return False
+    return all(x.stride(pixels) == channels.size for x in nest.outputs.values()) and nest.can_vectorise(pixels)
 
 
 def _interleave(turn: Turn, pixels: Loop, channels: Loop) -> Carried:
@@ -65,7 +68,7 @@ def _floor(loop: Loop) -> int:
 
 def _transposing(nest: Nest, column: Loop, row: Loop) -> Code:
     """The inputs that lie along `column` are transposed a square at a time, and wait on the stack for their turns."""
-    side = min(nest.lanes(row), _MOST_SIDE, _floor(row), _floor(column))
+    side = min(nest.lanes(row), _floor(row), _floor(column))
     full, squares = Lanes(side, side), dict[ir.Value, Array]()
     for argument, x in nest.inputs.items():
         if x.is_scattered(row) and x.stride(column) == 1:

@@ -14,6 +14,7 @@ from .memory import NEAR, Array, Size, is_supported, plus
 
 _LIKELY = 256  # turns of a loop whose size is dynamic
 _LEAST = 8  # turns of a whole nest that are worth a vector
+_MOST_GATHERED = 16  # lanes; each may become a load of its own, which takes LLVM time
 _SCALARS = ("arith.", "math.", "index.", "linalg.index", "memref.load")
 _DIVISIONS = ("divsi", "divui", "remsi", "remui")
 
@@ -84,6 +85,8 @@ class Nest:
         values = [*self.inputs, *self.outputs, *(value for op in self.ops for value in op.results)]
         widest = max(width(value.type) for value in values)
         most = registers * self.bits // (8 if widest <= 8 else 16 if widest <= 16 else 32)
+        if self.tables or any(x.is_scattered(loop) for x in self.inputs.values()):
+            most = min(most, _MOST_GATHERED)
         return min(most, 1 << (loop.likely - 1).bit_length())
 
     def can_vectorise(self, loop: Loop) -> bool:

@@ -20,12 +20,15 @@ HOST = (
 TILING = ("--iree-opt-data-tiling", "--iree-llvmcpu-enable-ukernels=all")
 # A transformer's kernels pass the default limit.
 STACK = ("--iree-llvmcpu-stack-allocation-limit=1048576",)
-# Without these, data tiling leaves convolutions alone. They beat --iree-global-opt-use-im2col-for-convs.
-CONVOLUTIONS = (
-    "--iree-opt-experimental-early-data-tiling",
-    "--iree-dispatch-creation-experimental-set-data-tiling-ops=matmul",
-    "--iree-dispatch-creation-experimental-set-data-tiling-ops=convolution",
-)
+# Without one of these, data tiling leaves convolutions alone. Which is faster depends on the model.
+CONVOLUTIONS = {
+    "direct": (
+        "--iree-opt-experimental-early-data-tiling",
+        "--iree-dispatch-creation-experimental-set-data-tiling-ops=matmul",
+        "--iree-dispatch-creation-experimental-set-data-tiling-ops=convolution",
+    ),
+    "im2col": ("--iree-global-opt-use-im2col-for-convs",),
+}
 
 _FROM_TFLITE = """
 import sys, tosa_converter_for_tflite as c
@@ -67,7 +70,8 @@ def compiled(python: Path, model: Model, folder: Path) -> Path:
     """A failure is kept too. Where the fastest flags fail, fewer are tried."""
     machine = version(python, "iree-base-compiler"), processor()
     tiled = HOST + TILING + STACK
-    for flags in [tiled + CONVOLUTIONS] * model.convolutional + [tiled, HOST + STACK]:
+    first = [tiled + CONVOLUTIONS[model.convolutions]] if model.convolutions else []
+    for flags in *first, tiled, HOST + STACK:
         output = folder / f"iree-{hashlib.sha256(repr((machine, flags)).encode()).hexdigest()[:12]}.vmfb"
         log = output.with_suffix(".log")
         if not output.exists() and not log.exists():

@@ -14,7 +14,8 @@ class Model:
     source: str = "PyTorch"
     """What jit.load is given: PyTorch, ONNX or TFLite."""
     quantized: bool = False
-    convolutional: bool = False
+    convolutions: str = ""
+    """IREE's faster way with them: direct or im2col."""
     random: bool = False
     """Whether its weights are seeded random numbers, and not pretrained."""
     tolerance: float = 1e-4
@@ -28,15 +29,15 @@ class Model:
 
 
 _MODELS = (
-    Model("resnet18", "ResNet-18", convolutional=True),
-    Model("resnet50", "ResNet-50", convolutional=True),
-    Model("mobilenet_v2", "MobileNetV2", convolutional=True),
-    Model("mobilenet_v2_tflite", "MobileNetV2, TFLite", "TFLite", convolutional=True, random=True, tolerance=1e-3),
+    Model("resnet18", "ResNet-18", convolutions="direct"),
+    Model("resnet50", "ResNet-50", convolutions="im2col"),
+    Model("mobilenet_v2", "MobileNetV2", convolutions="direct"),
+    Model("mobilenet_v2_tflite", "MobileNetV2, TFLite", "TFLite", convolutions="direct", random=True, tolerance=1e-3),
     Model("minilm", "MiniLM, 128 tokens"),
     Model("distilbert", "DistilBERT, dynamic sizes, 128 tokens"),
     Model("distilgpt2", "distilgpt2, prompt of 64 tokens"),
     Model("distilgpt2_step", "distilgpt2, one step after 127"),
-    Model("whisper", "Whisper-tiny's encoder", tolerance=1e-3),
+    Model("whisper", "Whisper-tiny's encoder", convolutions="im2col", tolerance=1e-3),
     Model("lstm", "LSTM, 2 x 256, 50 steps", random=True),
     # We must give the reference kernels' integers. The peers round otherwise, which changes all that follows.
     Model(
@@ -44,7 +45,7 @@ _MODELS = (
         "int8 MobileNetV2, TFLite",
         "TFLite",
         quantized=True,
-        convolutional=True,
+        convolutions="direct",
         random=True,
         tolerance=0,
         peer_tolerance=0.3,

@@ -216,3 +216,35 @@ def test_a_sum_in_i64_that_is_truncated_gets_a_kernel(start):
         return %r : !r }}""")
     same(program.f(a, b), (a.astype(np.int64) @ b + start).astype(np.int32))
     assert "jit.contract" in program.lowered
+
+
+@pytest.mark.parametrize("turns", [5, slow(4)])
+def test_a_recurrent_layer(turns):
+    """It runs backwards. With as many turns as steps, the products with the inputs are made before the loop."""
+    x, w, u = sample("f32", 5, 2, 12), sample("f32", 20, 12) / 4, sample("f32", 20, 20) / 4
+    program = jit.compile(f"""!h = tensor<2x20xf32>
+      func.func @f(%x: {type_of(x)}) -> !h {{
+        %w = {literal(w)}
+        %u = {literal(u)}
+        %zeros = arith.constant dense<0.0> : !h
+        %zero = arith.constant 0 : index
+        %one = arith.constant 1 : index
+        %last = arith.constant 4 : index
+        %turns = arith.constant {turns} : index
+        %r = scf.for %turn = %zero to %turns step %one iter_args(%h = %zeros) -> !h {{
+          %at = arith.subi %last, %turn : index
+          %step = tensor.extract_slice %x[%at, 0, 0] [1, 2, 12] [1, 1, 1] : {type_of(x)} to tensor<2x12xf32>
+          %empty = tensor.empty() : tensor<12x20xf32>
+          %t = linalg.transpose ins(%w : {type_of(w)}) outs(%empty : tensor<12x20xf32>) permutation = [1, 0]
+          %a = linalg.matmul ins(%step, %t : tensor<2x12xf32>, tensor<12x20xf32>) outs(%zeros : !h) -> !h
+          %b = linalg.matmul ins(%h, %u : !h, {type_of(u)}) outs(%a : !h) -> !h
+          %next = math.tanh %b : !h
+          scf.yield %next : !h
+        }}
+        return %r : !h }}""")
+    h = np.zeros((2, 20), np.float32)
+    for step in x[::-1][:turns]:
+        h = np.tanh(step @ w.T + h @ u)
+    same(program.f(x), h)
+    (step,) = (step for step in program.steps if "before their loop" in step.title)
+    assert ("tensor<5x2x20xf32>" in step.ir) == (turns == 5)

@@ -12,6 +12,7 @@ from . import (
     layouts,
     lookups,
     nests,
+    recurrences,
     repeats,
     slices,
     threads,
@@ -25,6 +26,7 @@ def on_tensors(lowering: Lowering, count: int) -> dict[str, kernels.Kernel]:
         return {}
     lowering.passes("Spell out named ops", "linalg-generalize-named-ops")
     lookups.narrow(lowering.module)
+    lowering.rewrite("Multiply a sequence's steps before their loop", recurrences.hoist)
     lowering.rewrite("Run attention in blocks of queries", attention.split, count)
     needed: dict[kernels.Kernel, str] = {}
     lowering.rewrite("Restate matmuls and convolutions on packed operands", contractions.restate, needed)

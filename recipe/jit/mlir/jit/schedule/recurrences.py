@@ -1,0 +1,78 @@
+"""Multiply all the steps of a sequence by their weights at once, before the loop that takes them one at a time.
+
+In a recurrent network, only the product with the hidden state has to wait for the step before.
+"""
+
+from mlir import ir
+
+from ..core.editing import body, children, producer, replace, splice, walk
+from ..core.indices import numbers
+from ..core.structured import maps_of, reductions, traits
+from ..core.terms import element, known
+from ..frontend.precision import generics
+from .packing import Writer, is_zero
+from .recognition import Contraction, choices
+from .views import Constants
+
+_RESHAPES = ("tensor.expand_shape", "tensor.collapse_shape")
+
+
+def _step(value: ir.Value, loop: ir.Operation) -> ir.Operation | None:
+    """The slice that `value` is, if that is one index along the first axis of a tensor, as long as the loop."""
+    while (op := producer(value)) is not None and op.name in _RESHAPES:
+        value = op.operands[0]
+    if op is None or op.name != "tensor.extract_slice" or len(op.operands) != 2 or _is_inside(op.operands[0], loop):
+        return None
+    sequence, (low, high, step) = ir.ShapedType(op.operands[0].type), map(known, list(loop.operands)[:3])
+    if not sequence.has_static_shape or (low, high, step) != (0, sequence.shape[0], 1):
+        return None
+    whole = numbers(op, "static_sizes") == [1, *sequence.shape[1:]] and set(numbers(op, "static_strides")) == {1}
+    return op if whole and not any(numbers(op, "static_offsets")[1:]) else None
+
+
+def _is_inside(value: ir.Value, loop: ir.Operation) -> bool:
+    op = producer(value)
+    return bool((value.owner if op is None else ir.InsertionPoint(op).block) == body(loop))
+
+
+def _made_before(value: ir.Value, loop: ir.Operation) -> None:
+    """Moves out of the loop the ops that rearrange a constant."""
+    if _is_inside(value, loop) and (op := producer(value)) is not None:
+        for operand in op.operands:
+            _made_before(operand, loop)
+        op.move_before(loop)
+
+
+def _hoist(op: ir.Operation, found: Contraction, loop: ir.Operation, step: ir.Operation) -> None:
+    left, right, sequence = op.operands[found.left.position], op.operands[found.right.position], step.operands[0]
+    _made_before(right, loop)
+    turns, scalar, shape = sequence.type.shape[0], str(element(op.result.type)), op.result.type.shape
+    steps = Writer(loop, scalar).reshape(sequence, [turns, *left.type.shape])
+    start = generics.generic(loop, [], Writer(loop, scalar).empty([turns, *shape]), lambda old: old.like(0)).result
+    axes = [[str(result) for result in map.results] for map in maps_of(op)]
+    turn, kind = found.nest.count, scalar[0]
+    indices = [turn, *axes[found.left.position]], axes[found.right.position], [turn, *axes[-1]]
+    text = f"""linalg.generic {traits([turn, *range(turn)], reductions(op), *indices)}
+        ins(%x, %w : {steps.type}, {right.type}) outs(%start : {start.type}) {{
+      ^bb0(%a: {scalar}, %b: {scalar}, %c: {scalar}):
+        %product = arith.mul{kind} %a, %b : {scalar}
+        %sum = arith.add{kind} %c, %product : {scalar}
+        linalg.yield %sum : {scalar}
+      }} -> {start.type}"""
+    writer = Writer(op, scalar)
+    (products,) = splice(loop, text, x=steps, w=right, start=start)
+    replace(op, [writer.reshape(writer.slice(products, 0, step.operands[1], 1), shape)])
+
+
+def hoist(module: ir.Module) -> None:
+    loops = [loop for loop in walk(module.operation, "scf.for") if walk(loop, "linalg.generic")]
+    constants = Constants(module) if loops else None
+    for loop, op in [(loop, op) for loop in loops for op in children(body(loop)) if op.name == "linalg.generic"]:
+        for found in choices(op) if len(op.results) and len(op.operands) == 3 else ():
+            if found.left.steps or found.right.steps or any(None in shape for shape in found.nest.shapes):
+                continue
+            assert constants is not None
+            step = _step(op.operands[found.left.position], loop)
+            if step is not None and is_zero(op.operands[2]) and constants.view(op.operands[found.right.position]):
+                _hoist(op, found, loop, step)
+                break

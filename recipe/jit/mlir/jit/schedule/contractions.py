@@ -47,7 +47,7 @@ def _pack(op: ir.Operation, value: ir.Value, loops: list[int], found: Contractio
     writer, lane, term = Writer(op, str(element(value.type))), -1, -2
     columns, batch = writer.sizes(value)[loops.index(found.column)], [loop for loop in found.batch if loop in loops]
     if layout.flips:
-        value = zero_points.flipped(op, value)
+        value = quantized.flipped(op, value)
     if layout.group > 1:
         axis = loops.index(layout.reduced[-1])
         value, count = writer.round_up(value, axis, layout.group)
@@ -104,6 +104,8 @@ def _restate(op: ir.Operation, found: Contraction, kernels: dict[Kernel, str], k
     writer = Writer(op, str(element(start.type)))
     wide = [factors.computed(op, factor) for factor in (found.left, found.right)]
     a, b, group = _bytes(found, *wide)
+    if a is not None and group > 1:
+        a.prefer_unsigned(op)
     left, right = (value if each is None else each.narrow(op) for each, value in zip((a, b), wide, strict=True))
 
     axes, narrow = _axes(found, group > 1), Writer(op, str(element(left.type)))

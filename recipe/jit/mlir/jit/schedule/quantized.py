@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 from mlir import ir
 
-from ..core.editing import attributes_of, body, children, insert, producer, splice
+from ..core.editing import attributes_of, body, children, insert, producer, splice, users
 from ..core.indices import constant as index
 from ..core.structured import is_read, maps_of, outputs, reductions, traits
 from ..core.terms import Term, before, constant, element, integer, known, with_element
@@ -39,6 +39,13 @@ class Bytes:
         with before(op):
             return constant(self.zero + plus, integer(32)) if isinstance(self.zero, int) else Term(self.zero) + plus
 
+    def prefer_unsigned(self, op: ir.Operation) -> None:
+        """Adds 128 to signed bytes, if fusion will leave that to the op that makes them."""
+        maker = producer(self.source)
+        fuses = maker is not None and maker.name == "linalg.generic" and len(users(self.source)) == 1
+        if self.signed and isinstance(self.zero, int) and fuses:
+            self.source, self.signed, self.zero = flipped(op, self.source), False, self.zero + 128
+
     def narrow(self, op: ir.Operation) -> ir.Value:
         """The same tensor with the zero point added again, as bytes. It is made before `op`."""
         value = self.source
@@ -63,6 +70,11 @@ class Bytes:
                   }} -> {type}"""
                 value = splice(op, text, x=value, y=generics.empty(op, outputs(move)[0], "i8"))[0]
         return value
+
+
+def flipped(op: ir.Operation, value: ir.Value) -> ir.Value:
+    """Signed bytes plus 128, which are unsigned, or the reverse."""
+    return generics.generic(op, [value], generics.empty(op, value, "i8"), lambda x, _: x ^ 128).result
 
 
 def _only_element(op: ir.Operation, tensor: ir.Value) -> ir.Value | None:

@@ -17,11 +17,6 @@ from .quantized import Bytes
 from .recognition import Contraction
 
 
-def flipped(op: ir.Operation, value: ir.Value) -> ir.Value:
-    """Unsigned bytes less 128."""
-    return generics.generic(op, [value], generics.empty(op, value, "i8"), lambda x, _: x ^ 128).result
-
-
 def _sum(
     op: ir.Operation, value: ir.Value, at: list[str], kept: Mapping[int, Size], summed: Mapping[int, Size]
 ) -> ir.Value:

@@ -11,6 +11,7 @@ from .code import Code, vector
 Dot = Callable[[Code, int, str, str, str], str]
 """Takes the number of lanes, the sums, and the two operands as vectors of bytes."""
 
+X86 = ("vpdpbusd", "pmaddwd")
 OFFSET = ("sdot",)
 """These take 128 from each left byte, so the sums of a row of zeros must be taken from those of every row."""
 
@@ -51,12 +52,23 @@ def _pairs(code: Code, lanes: int, left: str, right: str) -> list[tuple[str, str
     return [even, (shifted("lshr", left), shifted("ashr", right))]
 
 
-def _pmaddwd(code: Code, lanes: int, sums: str, left: str, right: str) -> str:
+def _add_pairs(code: Code, lanes: int, sums: str, a: str, b: str) -> str:
     name = {4: "sse2.pmadd.wd", 8: "avx2.pmadd.wd", 16: "avx512.pmaddw.d.512"}[lanes]
     words, type = vector(lanes, "i32"), vector(2 * lanes, "i16")
+    return code.binary("add", sums, _intrinsic(code, f"x86.{name}", words, (a, type), (b, type)), words)
+
+
+def _pmaddwd(code: Code, lanes: int, sums: str, left: str, right: str) -> str:
     for a, b in _pairs(code, lanes, left, right):
-        sums = code.binary("add", sums, _intrinsic(code, f"x86.{name}", words, (a, type), (b, type)), words)
+        sums = _add_pairs(code, lanes, sums, a, b)
     return sums
+
+
+def of_bytes_in_words(code: Code, lanes: int, sums: str, left: str, right: str) -> str:
+    """For x86, whose product of i32 is slow. Each lane has one byte, widened, so its low half has all of it."""
+    words, type = vector(lanes, "i32"), vector(2 * lanes, "i16")
+    low = code.binary("and", right, code.filled(0xFFFF, words), words)
+    return _add_pairs(code, lanes, sums, *(code.cast("bitcast", value, words, type) for value in (left, low)))
 
 
 def _sadalp(code: Code, lanes: int, sums: str, left: str, right: str) -> str:

@@ -5,13 +5,14 @@ from typing import NamedTuple
 
 from mlir import ir
 
-from ...core.editing import attributes_of, body, captures, children, link, producer
+from ...core.editing import body, captures, children, link, producer
 from ...core.structured import is_read, outputs, structure
 from .carriers import CUT, marker
 from .code import Code, vector
 from .nest import Parameters
 from .numbers import Like, Number
 from .operands import Operand
+from .widening import widen
 
 _PREFIX = "jit.finish"
 _CHEAP = ("arith.", "math.abs", "math.copysign", "math.fma", "math.round", "math.floor", "math.ceil")
@@ -21,13 +22,20 @@ class Place(NamedTuple):
     """Of some sums in a kernel's result."""
 
     row: Number
-    below: int
+    below: Like
     """Is added to `row`, and stays within its `runs`."""
     runs: Sequence[Like]
     column: Number
     count: int
     lanes: int
     """The columns all have one quotient by this."""
+
+    def offsets(self, code: Code, operand: Operand) -> list[Number]:
+        if (step := operand.rows.step(self.runs)) is None:
+            start = operand.rows.offset(code, self.row + self.below)
+        else:
+            start = operand.rows.offset(code, self.row) + step * self.below
+        return [start + offset for offset in operand.columns.offsets(code, self.column, self.count, [self.lanes])]
 
 
 class Epilogue:
@@ -72,21 +80,23 @@ class Epilogue:
         operands = [*(source for source in self._inputs if isinstance(source, Operand)), *self._outputs]
         return all(operand.columns.step([lanes]) in (0, 1) for operand in operands)
 
-    def apply(self, code: Code, sums: str, place: Place) -> None:
-        def offsets(operand: Operand) -> list[Number]:
-            start = operand.rows.offsets(code, place.row, place.below + 1, place.runs)[-1]
-            return [start + offset for offset in operand.columns.offsets(code, place.column, count, [place.lanes])]
+    def preload(self, code: Code, place: Place) -> None:
+        """Loads what is the same for every row, such as a bias, before a loop over rows."""
+        for source in self._inputs:
+            if isinstance(source, Operand) and source.rows.step([]) == 0:
+                source.load(code, place.offsets(code, source))
 
+    def apply(self, code: Code, sums: str, place: Place) -> None:
         count = place.count
         values = [sums]
         for source in self._inputs:
             if isinstance(source, Operand):
-                values.append(source.load(code, offsets(source)))
+                values.append(source.load(code, place.offsets(code, source)))
             else:
                 values.append(code.gathered([source[0]] * count, source[1]))
         call = f"func.call @{self._function(count)}({', '.join(values)}) : {self._type(count)}"
         for operand, value in zip(self._outputs, code.fresh(call, len(self._outputs)), strict=True):
-            operand.store(code, value, offsets(operand))
+            operand.store(code, value, place.offsets(code, operand))
 
     def _type(self, lanes: int) -> str:
         lists = (self._arguments, self._end.operands)
@@ -109,12 +119,5 @@ class Epilogue:
         block = ir.Block.create_at_start(children(module.body)[0].regions[0], type.inputs)
         mapping: dict[ir.Value, ir.Value] = dict(zip(self._arguments, block.arguments, strict=True))
         with ir.InsertionPoint(block):
-            for op in self._ops:
-                types, attributes = [ir.VectorType.get([lanes], each) for each in op.results.types], attributes_of(op)
-                if op.name == "arith.constant":
-                    attributes["value"] = ir.DenseElementsAttr.get_splat(types[0], attributes["value"])
-                operands = [mapping[value] for value in op.operands]
-                new = ir.Operation.create(op.name, types, operands, attributes, loc=op.location)
-                mapping.update(zip(op.results, new.results, strict=True))
-            ir.Operation.create("func.return", [], [mapping[value] for value in self._end.operands])
+            ir.Operation.create("func.return", [], widen(self._ops, mapping, list(self._end.operands), lanes))
         return module

@@ -133,6 +133,8 @@ class Sums:
         code, type = self.code, self.type
         if self.nest.kernel.group > 1:
             return dots.DOTS[self.dot](code, self.tiling.lanes, sums, left, right)
+        if self.nest.left.element == self.nest.right.element == "i8" and self.dot in dots.X86:
+            return dots.of_bytes_in_words(code, self.tiling.lanes, sums, left, right)
         if self.nest.kernel.element == "i32":
             return code.binary("add", sums, code.binary("mul", left, right, type), type)
         return code.op(f"llvm.intr.fmuladd({left}, {right}, {sums}) : ({type}, {type}, {type}) -> {type}")

@@ -99,6 +99,8 @@ def choose(nest: Nest, family: Family, threads: int) -> Tiling:
 
     work = nest.batches * nest.rows * nest.columns * nest.depth
     threaded = threads > 1 and (work.known is None or work.known * (1 + 3 * kernel.lanewise) >= _THREADED_WORK)
+    if threaded and nest.rows.known is None:  # so few must also be shared fairly
+        all_rows = rows = _even(_SHARING, _SHARING, heights[0])
     while threaded and not _is_fair(nest.batches.known or 1, all_rows, rows, spans, block, threads):
         if block > 1 and (spans * span > all_rows or rows == heights[0]):
             block = _even(spans, block - 1)

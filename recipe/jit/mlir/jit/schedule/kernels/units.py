@@ -10,7 +10,7 @@ from .numbers import Like, Number
 from .sums import Prefetch, Sums, Tile
 from .tiling import Tiling
 
-_MOST_WORK = 200  # ops of a tile's epilogue that are written out, so that the sums need not be stored first
+_MOST_WORK = 128  # ops of an epilogue that are written out with no loop
 
 
 def count(code: Code, nest: Nest, tiling: Tiling) -> Number:
@@ -89,17 +89,15 @@ class Unit:
         return Prefetch(before * (Number.of(line) - step) + distance + row * code.quotient(terms * line, rows), step)
 
     def _whole(self) -> None:
-        tiling = self.tiling
-        is_light = self.epilogue.work * tiling.heights[0] * tiling.vectors <= _MOST_WORK
-        is_direct = is_light and self.nest.columns.known is not None and self.epilogue.is_contiguous(tiling.lanes)
         for row, height in self._rows():
             for column, count in self._columns():
                 sums = self._sums(row, height, column, count, 0, self.nest.sums[0].size)
-                if is_direct:
-                    self._finish_now(sums, row, column, count)
+                places = self._places(row, self.runs, column, count)
+                if self._is_short(height * len(places)):
+                    self._finish_now(sums, places)
                 else:
                     self._keep(sums, Number.of(0), add=False)
-                    self._finish_kept(row, Number.of(height), column, count)
+                    self._finish_kept(height, places, count)
 
     def _by_chunks(self, chunk: int) -> None:
         code, turns = self.code, self.nest.sums[0].size
@@ -110,7 +108,7 @@ class Unit:
                 end = loop.index + chunk if Number.of(chunk).divides(turns) else code.least(loop.index + chunk, turns)
                 for row, height in self._rows():
                     self._keep(self._sums(row, height, column, count, loop.index, end), row, add=True)
-            self._finish_kept(Number.of(0), self.height, column, count)
+            self._finish_kept(self.height, self._places(Number.of(0), self.runs[:1], column, count), count)
 
     def _slot(self, row: Number, column: Like) -> str:
         element = self.nest.kernel.element
@@ -128,20 +126,33 @@ class Unit:
                 new = code.binary(name, self._kept(first + n, v * lanes, lanes), value, self.type) if add else value
                 code.fresh(f"llvm.store {new}, {self._slot(first + n, v * lanes)} : {self.type}, {POINTER}", 0)
 
-    def _finish_now(self, sums: Sequence[Sequence[str]], first: Number, column: Number, count: Number) -> None:
-        code, lanes = self.code, self.tiling.lanes
-        for n, row in enumerate(sums):
-            for v, (value, width) in enumerate(zip(row, self._widths(count), strict=True)):
-                part = value if width == lanes else code.lanes(value, self.type, range(width))
-                self.epilogue.apply(code, part, Place(self.row + first, n, self.runs, column + v * lanes, width, lanes))
+    def _is_short(self, vectors: int) -> bool:
+        """Whether to write the epilogue out for so many vectors."""
+        is_light = self.epilogue.work * vectors <= _MOST_WORK
+        return is_light and self.nest.columns.known is not None and self.epilogue.is_contiguous(self.tiling.lanes)
 
-    def _finish_kept(self, first: Number, height: Number, column: Number, count: Number) -> None:
-        code, lanes = self.code, self.tiling.lanes
-        whole = code.quotient(count, lanes) * lanes
+    def _places(self, first: Number, runs: Sequence[Like], column: Number, count: Number) -> list[Place]:
+        """Of each vector in a row."""
+        lanes, widths = self.tiling.lanes, enumerate(self._widths(count))
+        return [Place(self.row + first, 0, runs, column + v * lanes, width, lanes) for v, width in widths]
+
+    def _finish_now(self, sums: Sequence[Sequence[str]], places: Sequence[Place]) -> None:
+        for n, row in enumerate(sums):
+            for value, place in zip(row, places, strict=True):
+                part = value if place.count == place.lanes else self.code.lanes(value, self.type, range(place.count))
+                self.epilogue.apply(self.code, part, place._replace(below=n))
+
+    def _finish_kept(self, height: Like, places: Sequence[Place], count: Number) -> None:
+        code, epilogue, lanes = self.code, self.epilogue, self.tiling.lanes
+        is_short, whole = self._is_short(len(places)), code.quotient(count, lanes) * lanes
         ranges = [(Number.of(0), whole, lanes)] * (whole != 0)
         ranges += [(whole, count, (count - whole).known or 1)] * (whole != count)
+        for place in places if is_short else ():
+            epilogue.preload(code, place)
         with code.loop(0, height, 1) as rows:
-            for low, high, width in ranges:
+            for v, place in enumerate(places) if is_short else ():
+                epilogue.apply(code, self._kept(rows.index, v * lanes, place.count), place._replace(below=rows.index))
+            for low, high, width in () if is_short else ranges:
                 with code.loop(low, high, width) as loop:
-                    place = Place(self.row + first + rows.index, 0, [1], column + loop.index, width, lanes)
-                    self.epilogue.apply(code, self._kept(rows.index, loop.index, width), place)
+                    place = places[0]._replace(below=rows.index, column=places[0].column + loop.index, count=width)
+                    epilogue.apply(code, self._kept(rows.index, loop.index, width), place)

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 from mlir import ir
 
-from ...core.editing import call, callee, children, link, symbol, walk
+from ...core.editing import call, callee, children, link, outlined, symbol, walk
 from ...targets import Family
 from . import tiling, units
 from .carriers import absorb, marker
@@ -52,16 +52,19 @@ def write(module: ir.Module, kernels: Mapping[str, Kernel], family: Family, thre
     for op in children(module.body):
         if op.name == "func.func" and symbol(op).startswith(PREFIX):
             op.erase()
-    names, epilogues = dict[str, str](), dict[str, str]()
+    names, epilogues, seen = dict[str, str](), dict[str, str](), dict[str, str]()
     for op, mark in [(op, mark) for op in walk(module.operation, "linalg.generic") if (mark := marker(op)) is not None]:
+        layer = str(outlined(op, "layer")[0].operation.get_asm(assume_verified=True))
         kernel, given, dynamic = kernels[callee(mark)], Parameters(op), iter(list(mark.operands)[2:])
-        text = "%n = affine.apply affine_map<()[n] -> (n)>()[%x]"
-        sizes = [given.number(text, x=next(dynamic)) if size is None else Number.of(size) for size in kernel.sizes]
-        nest = Nest(kernel, given, op.operands[0], op.operands[1], sizes)
-        text = _functions(nest, Epilogue(module, op, given, epilogues), given, family, threads)
-        if text not in names:
-            names[text] = f"{PREFIX}{len(names)}"
-        call(op, names[text], given.values)
+        sizes = [given.number(next(dynamic)) if size is None else Number.of(size) for size in kernel.sizes]
+        nest, epilogue = (
+            Nest(kernel, given, op.operands[0], op.operands[1], sizes),
+            Epilogue(module, op, given, epilogues),
+        )
+        if layer not in seen:
+            text = _functions(nest, epilogue, given, family, threads)
+            seen[layer] = names.setdefault(text, f"{PREFIX}{len(names)}")
+        call(op, seen[layer], given.values)
         op.erase()
     # They call the epilogues, so they verify only in the module.
     declared = "".join(text.replace(" @finish(", f" @{name}(", 1) + "\n" for text, name in epilogues.items())

@@ -1,6 +1,6 @@
 """The elementwise op that follows a kernel, applied to vectors of sums before they leave the cache."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from mlir import ir
@@ -30,12 +30,12 @@ class Place(NamedTuple):
     lanes: int
     """The columns all have one quotient by this."""
 
-    def offsets(self, code: Code, operand: Operand) -> list[Number]:
+    def offsets(self, code: Code, operand: Operand) -> Iterable[Number]:
         if (step := operand.rows.step(self.runs)) is None:
             start = operand.rows.offset(code, self.row + self.below)
         else:
             start = operand.rows.offset(code, self.row) + step * self.below
-        return [start + offset for offset in operand.columns.offsets(code, self.column, self.count, [self.lanes])]
+        return operand.columns.offsets(code, self.column, self.count, [self.lanes], start)
 
 
 class Epilogue:
@@ -96,7 +96,7 @@ class Epilogue:
                 values.append(code.gathered([source[0]] * count, source[1]))
         call = f"func.call @{self._function(count)}({', '.join(values)}) : {self._type(count)}"
         for operand, value in zip(self._outputs, code.fresh(call, len(self._outputs)), strict=True):
-            operand.store(code, value, place.offsets(code, operand))
+            operand.store(code, value, count, place.offsets(code, operand))
 
     def _type(self, lanes: int) -> str:
         lists = (self._arguments, self._end.operands)

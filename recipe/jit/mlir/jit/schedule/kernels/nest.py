@@ -5,10 +5,11 @@ from dataclasses import dataclass
 
 from mlir import ir
 
-from ...core.editing import splice
+from ...core.editing import insert, splice
+from ...core.indices import constant
 from ...core.signature import extents, is_row_major
 from ...core.structured import Index, plain
-from ...core.terms import element
+from ...core.terms import element, integer
 from .code import POINTER
 from .description import Kernel
 from .numbers import Number, product, total
@@ -26,32 +27,34 @@ class Parameters:
         self.values.append(value)
         return f"%p{len(self.values) - 1}"
 
-    def number(self, text: str, **values: ir.Value) -> Number:
-        """`text` defines the index `%n`."""
-        return Number.of(self.add(splice(self._op, f"{text}\narith.index_cast %n : index to i64", **values)[0]))
+    def _word(self, index: ir.Value) -> ir.Value:
+        return insert(self._op, "arith.index_cast", [index], integer(64)).result
+
+    def number(self, index: ir.Value) -> Number:
+        return Number.of(self.add(self._word(index)))
 
     def size(self, buffer: ir.Value, axis: int) -> Number:
         if (size := extents(ir.ShapedType(buffer.type))[axis]) is not None:
             return Number.of(size)
-        return self.number(f"%a = arith.constant {axis} : index %n = memref.dim %x, %a : {buffer.type}", x=buffer)
+        return self.number(
+            insert(self._op, "memref.dim", [buffer, constant(self._op, axis)], ir.IndexType.get()).result
+        )
 
-    def _metadata(self, type: ir.MemRefType, stride: int | None = None) -> str:
-        """Defines the offset, or a stride, as `%n`."""
-        names = [f"%m{n}" for n in range(2 + 2 * type.rank)]
-        names[1 if stride is None else 2 + type.rank + stride] = "%n"
+    def _layout(self, buffer: ir.Value) -> list[ir.Value]:
+        """The offset, the sizes and the strides."""
+        type = ir.MemRefType(buffer.type)
         base = ir.MemRefType.get([], type.element_type, memory_space=type.memory_space)
-        return f"{', '.join(names)} = memref.extract_strided_metadata %x : {type} -> {base}{', index' * len(names[1:])}"
+        indices = [ir.IndexType.get()] * (1 + 2 * type.rank)
+        return list(insert(self._op, "memref.extract_strided_metadata", [buffer], base, *indices).results)[1:]
 
     def pointer(self, buffer: ir.Value) -> str:
-        type = ir.MemRefType(buffer.type)
-        text = f"""%index = memref.extract_aligned_pointer_as_index %x : {type} -> index
-          %word = arith.index_cast %index : index to i64
-          %base = llvm.inttoptr %word : i64 to {POINTER}"""
+        type, op, pointer = ir.MemRefType(buffer.type), self._op, ir.Type.parse(POINTER)
+        address = insert(op, "memref.extract_aligned_pointer_as_index", [buffer], ir.IndexType.get()).result
+        base = insert(op, "llvm.inttoptr", [self._word(address)], pointer).result
         if type.get_strides_and_offset()[1]:
-            text += f"""\n{self._metadata(type)}
-              %offset = arith.index_cast %n : index to i64
-              llvm.getelementptr %base[%offset] : ({POINTER}, i64) -> {POINTER}, {type.element_type}"""
-        return self.add(splice(self._op, text, x=buffer)[0])
+            text = f"llvm.getelementptr %base[%offset] : ({POINTER}, i64) -> {POINTER}, {type.element_type}"
+            (base,) = splice(op, text, base=base, offset=self._word(self._layout(buffer)[0]))
+        return self.add(base)
 
     def strides(self, buffer: ir.Value, sizes: Sequence[Number | None]) -> list[Number]:
         """`sizes` has what is known of its axes, by which loops that follow one another in memory are seen to."""
@@ -64,7 +67,7 @@ class Parameters:
             return [product(inner[axis:]) for axis in range(type.rank)]
         dynamic = ir.ShapedType.get_dynamic_stride_or_offset()
         return [
-            self.number(self._metadata(type, axis), x=buffer) if stride == dynamic else Number.of(stride)
+            self.number(self._layout(buffer)[axis - type.rank]) if stride == dynamic else Number.of(stride)
             for axis, stride in enumerate(type.get_strides_and_offset()[0])
         ]
 

@@ -34,16 +34,20 @@ class Number:
         return all(n % factor == 0 and not Counter(names) - Counter(theirs) for theirs, n in other.terms.items())
 
     def __add__(self, other: Like) -> "Number":
-        terms = Number.of(other).terms
-        return Number({names: self.terms.get(names, 0) + terms.get(names, 0) for names in self.terms | terms})
+        terms = self.terms.copy()
+        for names, factor in [((), other)] if isinstance(other, int) else other.terms.items():
+            terms[names] = terms.get(names, 0) + factor
+        return Number(terms)
 
     def __sub__(self, other: Like) -> "Number":
         return self + other * -1
 
     def __mul__(self, other: Like) -> "Number":
+        if isinstance(other, int):
+            return Number({names: factor * other for names, factor in self.terms.items()})
         terms: Counter[tuple[str, ...]] = Counter()
         for names, factor in self.terms.items():
-            for theirs, n in Number.of(other).terms.items():
+            for theirs, n in other.terms.items():
                 terms[tuple(sorted(names + theirs))] += factor * n
         return Number(terms)
 

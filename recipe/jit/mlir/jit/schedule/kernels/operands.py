@@ -1,11 +1,23 @@
 """Find, load and store the elements of a kernel's operands, whatever their strides."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from .code import POINTER, Code, vector
 from .description import bits
 from .numbers import Like, Number, total
+
+
+@dataclass(frozen=True)
+class Run:
+    """Offsets that are equally spaced."""
+
+    first: Number
+    step: Number
+    count: int
+
+    def __iter__(self) -> Iterator[Number]:
+        return (self.first + self.step * n for n in range(self.count))
 
 
 class Axis:
@@ -32,11 +44,10 @@ class Axis:
             index = rest
         return total([*parts, *(index * stride for _, stride in self.digits[:1])])
 
-    def offsets(self, code: Code, first: Number, count: int, runs: Sequence[Like]) -> list[Number]:
+    def offsets(self, code: Code, first: Number, count: int, runs: Sequence[Like], plus: Like = 0) -> Iterable[Number]:
         if (step := self.step(runs)) is None:
-            return [self.offset(code, first + n) for n in range(count)]
-        start = self.offset(code, first)
-        return [start + step * n for n in range(count)]
+            return [self.offset(code, first + n) + plus for n in range(count)]
+        return Run(self.offset(code, first) + plus, step, count)
 
 
 @dataclass
@@ -52,28 +63,24 @@ class Operand:
         """A truth value has a byte to itself, but a vector of them would not."""
         return "i8" if self.element == "i1" else self.element
 
-    def _is_run(self, offsets: Sequence[Number]) -> bool:
-        return all(offset == offsets[0] + n for n, offset in enumerate(offsets))
-
     def _access(self, code: Code, offset: Number) -> str:
         return f"{code.address(self.pointer, self.stored, offset)} {{alignment = {bits(self.stored) // 8}}}"
 
-    def load(self, code: Code, offsets: Sequence[Number]) -> str:
+    def load(self, code: Code, offsets: Iterable[Number]) -> str:
         """No element may be loaded after it has been stored."""
-        type = vector(len(offsets), self.stored)
-        if self._is_run(offsets):
-            value = code.op(f"llvm.load {self._access(code, offsets[0])} : {POINTER} -> {type}")
+        if isinstance(offsets, Run) and (offsets.step == 1 or offsets.count == 1):
+            count, access = offsets.count, self._access(code, offsets.first)
+            value = code.op(f"llvm.load {access} : {POINTER} -> {vector(count, self.stored)}")
         else:
-            places = {offset: self._access(code, offset) for offset in dict.fromkeys(offsets)}
-            scalars = [code.op(f"llvm.load {places[offset]} : {POINTER} -> {self.stored}") for offset in offsets]
-            value = code.gathered(scalars, self.stored)
-        return code.cast("trunc", value, type, vector(len(offsets), self.element))
+            scalars = [code.op(f"llvm.load {self._access(code, at)} : {POINTER} -> {self.stored}") for at in offsets]
+            count, value = len(scalars), code.gathered(scalars, self.stored)
+        return code.cast("trunc", value, vector(count, self.stored), vector(count, self.element))
 
-    def store(self, code: Code, value: str, offsets: Sequence[Number]) -> None:
-        type = vector(len(offsets), self.stored)
-        value = code.cast("zext", value, vector(len(offsets), self.element), type)
-        if self._is_run(offsets):
-            code.fresh(f"llvm.store {value}, {self._access(code, offsets[0])} : {type}, {POINTER}", 0)
+    def store(self, code: Code, value: str, count: int, offsets: Iterable[Number]) -> None:
+        type = vector(count, self.stored)
+        value = code.cast("zext", value, vector(count, self.element), type)
+        if isinstance(offsets, Run) and offsets.step == 1:
+            code.fresh(f"llvm.store {value}, {self._access(code, offsets.first)} : {type}, {POINTER}", 0)
             return
         for lane, offset in enumerate(offsets):
             scalar = code.op(f"llvm.extractelement {value}[{code.value(lane)} : i64] : {type}")

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache
 from itertools import product
 
 from . import dots
@@ -9,6 +10,7 @@ from .code import POINTER, Code, vector
 from .description import bits
 from .nest import Nest
 from .numbers import Like, Number, total
+from .operands import Operand, Run
 from .tiling import Tiling
 
 _LINE = 64  # bytes
@@ -44,10 +46,7 @@ class Sums:
         """None stands for a row of zeros."""
         self.rows += [None] * (nest.kernel.group > 1 and dot in dots.OFFSET)
         self.sets = 1 if nest.kernel.lanewise else tiling.sets(tile.height)
-        self.left, self.right = (
-            operand.columns.offsets(code, tile.column, tiling.span, [tiling.span])
-            for operand in (nest.left, nest.right)
-        )
+        self.left, self.right = (operand.columns.offset(code, tile.column) for operand in (nest.left, nest.right))
         self.batch = nest.right.rows.offset(code, tile.row)
 
     def write(self, low: Like, high: Like) -> list[list[str]]:
@@ -84,18 +83,24 @@ class Sums:
         if nest.kernel.lanewise:
             # All the uses of a pixel come together, so that it needs a register only briefly.
             steps.sort(key=lambda step: 0 if step[0] is None else step[0].constant)
+        lefts, rights = cache(self._left), cache(self._right)
         for (at, weights, slot), v in product(steps, range(vectors)):
-            values[slot + v] = self._add(values[slot + v], self._left(at, v), self._right(weights, v))
+            values[slot + v] = self._add(values[slot + v], lefts(at, v * nest.kernel.lanewise), rights(weights, v))
 
     def _prefetch(self, ahead: Prefetch, indices: list[Number]) -> None:
         code, right, term = self.code, self.nest.right, Number.of(0)
         for index, loop in zip(indices, self.nest.sums, strict=True):
             term = term * loop.size + index
-        first = self.batch + self.right[0] + ahead.start + term * ahead.step
+        first = self.batch + self.right + ahead.start + term * ahead.step
         for n in range(0, (ahead.step.known or 1) * self.tiling.unroll, _LINE * 8 // bits(right.element)):
             hints = ", ".join(code.op(f"arith.constant {hint} : i32") for hint in (0, 2, 1))  # read data into level 2
             address = code.address(right.pointer, right.element, first + n)
             code.fresh(f'llvm.call_intrinsic "llvm.prefetch"({address}, {hints}) : ({POINTER}, i32, i32, i32) -> ()', 0)
+
+    def _lanes(self, operand: Operand, start: Number, v: int, count: int) -> Run:
+        step = operand.columns.step([self.tiling.span])
+        assert step is not None  # a tile lies within a panel
+        return Run(start + step * (v * self.tiling.lanes), step, count)
 
     def _left(self, at: Number | None, v: int) -> str:
         code, kernel, left, lanes = self.code, self.nest.kernel, self.nest.left, self.tiling.lanes
@@ -103,23 +108,28 @@ class Sums:
         if at is None:
             return code.filled(0, narrow)
         if kernel.group > 1:
-            terms = left.load(code, [at + self.nest.in_group[0] * n for n in range(kernel.group)])
+            terms = left.load(code, Run(at, self.nest.in_group[0], kernel.group))
             word = code.cast("bitcast", terms, vector(kernel.group, left.element), "i32")
             value = code.cast("bitcast", code.gathered([word] * lanes, "i32"), self.type, narrow)
             return dots.flipped(code, value, kernel.group * lanes) if kernel.signed else value
         if not kernel.lanewise:
-            value = code.lanes(left.load(code, [at]), vector(1, left.element), [0] * lanes)
+            value = code.lanes(left.load(code, Run(at, Number.of(1), 1)), vector(1, left.element), [0] * lanes)
         else:
             width = self.tile.widths[v]
-            value = left.load(code, [at + offset for offset in self.left[v * lanes :][:width]])
+            value = left.load(code, self._lanes(left, at + self.left, v, width))
             if width < lanes:
                 value = code.lanes(value, vector(width, left.element), [min(n, width) for n in range(lanes)])
         return code.cast("sext" if kernel.signed else "zext", value, narrow, self.type)
 
     def _right(self, at: Number, v: int) -> str:
         code, right, lanes, group = self.code, self.nest.right, self.tiling.lanes, self.nest.kernel.group
-        columns, terms = self.right[v * lanes :][:lanes], [at + self.nest.in_group[1] * n for n in range(group)]
-        value = right.load(code, [column + term for column in columns for term in terms])
+        columns, apart = self._lanes(right, at + self.right, v, lanes), self.nest.in_group[1]
+        if group == 1:
+            value = right.load(code, columns)
+        elif apart == 1 and columns.step == group:
+            value = right.load(code, Run(columns.first, apart, lanes * group))
+        else:
+            value = right.load(code, [term for column in columns for term in Run(column, apart, group)])
         narrow = vector(lanes, right.element)
         if group > 1:
             return value

@@ -12,7 +12,8 @@ from mlir.jit import targets
 TOP = """#all = affine_map<(b, h, i, j) -> (b, h, i, j)>
 #keys = affine_map<(b, h, i, j) -> (b, j)>
 #heads = affine_map<(b, h, i, j) -> (h, i, j)>
-#loops = {iterator_types = ["parallel", "parallel", "parallel", "parallel"], indexing_maps = [#all, #keys, #heads, #all]}"""
+#loops = {iterator_types = ["parallel", "parallel", "parallel", "parallel"],
+  indexing_maps = [#all, #keys, #heads, #all]}"""
 MASK = """linalg.generic #loops ins({}, %mask, %bias : !s, !mask, !bias) outs(%zeros : !s) {{
   ^bb0(%x: f32, %m: f32, %p: f32, %old: f32):
     %i = linalg.index 2 : index

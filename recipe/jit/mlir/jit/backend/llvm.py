@@ -50,6 +50,8 @@ def to_llvm(lowering: Lowering) -> None:
         lowering.rewrite("Let tasks fail", tasks.guard)
         lowering.passes("Tasks to coroutines", _ASYNC)
     lowering.passes("To the LLVM dialect", _LLVM)
+    # Most ops only build a memref's descriptor or take one apart, and all that follows takes time for each op.
+    lowering.passes("Fold the descriptors", "canonicalize{region-simplify=disabled}, cse")
     finish(lowering)
 
 

@@ -3,6 +3,8 @@
 In a recurrent network, only the product with the hidden state has to wait for the step before.
 """
 
+from functools import cache
+
 from mlir import ir
 
 from ..core.editing import body, children, producer, replace, splice, walk
@@ -65,14 +67,14 @@ def _hoist(op: ir.Operation, found: Contraction, loop: ir.Operation, step: ir.Op
 
 
 def hoist(module: ir.Module) -> None:
-    loops = [loop for loop in walk(module.operation, "scf.for") if walk(loop, "linalg.generic")]
-    constants = Constants(module) if loops else None
-    for loop, op in [(loop, op) for loop in loops for op in children(body(loop)) if op.name == "linalg.generic"]:
-        for found in choices(op) if len(op.results) and len(op.operands) == 3 else ():
-            if found.left.steps or found.right.steps or any(None in shape for shape in found.nest.shapes):
-                continue
-            assert constants is not None
-            step = _step(op.operands[found.left.position], loop)
-            if step is not None and is_zero(op.operands[2]) and constants.view(op.operands[found.right.position]):
-                _hoist(op, found, loop, step)
-                break
+    constants = cache(lambda: Constants(module))
+    for loop in walk(module.operation, "scf.for"):
+        for op in children(body(loop)):
+            is_product = op.name == "linalg.generic" and (len(op.operands), len(op.results)) == (3, 1)
+            for found in choices(op) if is_product and is_zero(op.operands[2]) else ():
+                if found.left.steps or found.right.steps or any(None in shape for shape in found.nest.shapes):
+                    continue
+                step = _step(op.operands[found.left.position], loop)
+                if step is not None and constants().view(op.operands[found.right.position]):
+                    _hoist(op, found, loop, step)
+                    break

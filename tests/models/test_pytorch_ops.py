@@ -57,6 +57,7 @@ FAMILIES = {
             lambda x: (x.isnan(), x.isinf(), x.isfinite(), x != x, x >= 0, x <= 0, x == 0, x.bool(), ~(x > 0)),
             lambda x: (x < x.flip(1), x >= x.flip(1), x != x.flip(1), x.logical_not(), x.nan_to_num(1, 2, 3)),
             lambda x: (x.amax(1), x.amin(1), x.argmax(1), x.argmin(1), *x.max(1), *x.min(0), x.max()),
+            lambda x: (x.roll(3, 1).argmax(1), x.roll(3, 1).argmin(1), *x.flip(0).max(0), *x.flip(0).min(0)),
             lambda x: (x.sigmoid(), x.tanh(), F.softplus(x), F.elu(x), F.leaky_relu(x), F.logsigmoid(x), x.erf()),
             lambda x: (x**2, x**0.5, x**-1, 2**x, x.rsqrt(), x.log1p(), x.expm1(), x.atan2(x.flip(1))),
             lambda x: (x.softmax(0), x[1].log_softmax(0), x.logsumexp(0), F.silu(x[1]), F.gelu(x[1]), F.mish(x[1])),

@@ -102,6 +102,7 @@ def from_torch(module: ir.Module) -> None:
         # The last pass only checks for a list of ops, which lacks the select that an `if` of tensors folds to.
         if "operation 'arith.select'" not in str(error):
             raise
+    numerics.find_nan(module)
     numerics.keep_nan(module)
 
 

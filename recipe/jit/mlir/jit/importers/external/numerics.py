@@ -74,3 +74,20 @@ def keep_nan(module: ir.Module) -> None:
         if predicate in (*_GREATER, *_LESS) and not right:
             name = "maximumf" if (predicate in _GREATER) == straight else "minimumf"
             replace(select, f"%y = arith.{name} %v1, %v2 : {choices[0].type}", ["%y"])
+
+
+def find_nan(module: ir.Module) -> None:
+    """In an argmax or an argmin the first NaN wins, as it does in the maximum beside it."""
+    for extreme in find(module, "arith.maximumf", "arith.minimumf"):
+        best, parent = extreme.operands[1], extreme.parent
+        if parent.name != "linalg.generic" or len(parent.results) != 2:
+            continue
+        if best not in list(parent.regions[0].blocks[0].arguments)[-2:]:
+            continue
+        strict, loose = (2, "ugt") if extreme.name == "arith.maximumf" else (4, "ult")
+        for test in find(parent, "arith.cmpf"):
+            if list(test.operands) == list(extreme.operands) and int(test.attributes["predicate"]) == strict:
+                text = f"""%better = arith.cmpf {loose}, %v0, %v1 : {best.type}
+                  %open = arith.cmpf ord, %v1, %v1 : {best.type}
+                  %y = arith.andi %better, %open : i1"""
+                replace(test, text, ["%y"])

@@ -70,7 +70,9 @@ class Epilogue:
         used = {value for inner in (*self._ops, self._end) for value in inner.operands}
         for value in (value for value in captures(op) if value in used):
             # Layers that differ only in a scale can share their code.
-            scales = {inner.name for inner in (*self._ops, self._end) if value in list(inner.operands)} == {"arith.mulf"}
+            scales = {inner.name for inner in (*self._ops, self._end) if value in list(inner.operands)} == {
+                "arith.mulf"
+            }
             if (literal := producer(value)) is not None and literal.name == "arith.constant" and not scales:
                 self._ops.insert(0, literal)
             else:

@@ -50,7 +50,8 @@ _MODELS = (
         tolerance=0,
         peer_tolerance=0.3,
     ),
-    Model("minilm_int8", "int8 MiniLM, ONNX", "ONNX", quantized=True, tolerance=3e-2, peer_tolerance=3e-2),
+    # A change of 5e-7 in the layer norms moves ONNX Runtime's own output by up to 0.06. Quantizing moves it by 0.18.
+    Model("minilm_int8", "int8 MiniLM, ONNX", "ONNX", quantized=True, tolerance=0.1, peer_tolerance=0.1),
 )
 MODELS = {model.name: model for model in _MODELS}
 

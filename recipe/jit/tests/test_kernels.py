@@ -248,3 +248,63 @@ def test_a_recurrent_layer(turns):
     same(program.f(x), h)
     (step,) = (step for step in program.steps if "before their loop" in step.title)
     assert ("tensor<5x2x20xf32>" in step.ir) == (turns == 5)
+
+
+@pytest.mark.parametrize("seed", seeds(1, 20))
+def test_a_convolution_of_an_image_with_zeros_between_its_pixels(seed):
+    random = np.random.default_rng(seed)
+    strides, offsets, taps, spare = (random.integers(*limits, 2) for limits in ((1, 4), (0, 4), (1, 6), (0, 3)))
+    strides[seed % 2] = max(2, strides[seed % 2])
+    x, w = sample("f32", 2, 5, 6, 7), sample("f32", 18, 5, *taps)
+    stuffed = np.zeros((2, 5, *(offsets + (np.array([6, 7]) - 1) * strides + 1 + spare)), np.float32)
+    stuffed[:, :, offsets[0] :: strides[0], offsets[1] :: strides[1]][:, :, :6, :7] = x
+    sums = np.einsum("nhwcyx,fcyx->nfhw", windows(stuffed.transpose(0, 2, 3, 1), taps, (1, 1)), w)
+    start = sample("f32", *sums.shape)
+    program = jit.compile(f"""!r = {type_of(start)}  !wide = {type_of(stuffed)}
+      func.func @f(%x: {type_of(x)}, %start: !r) -> !r {{
+        %w = {literal(w)}
+        %zeros = arith.constant dense<0.0> : !wide
+        %wide = tensor.insert_slice %x into %zeros{[0, 0, *offsets.tolist()]} [2, 5, 6, 7] {[1, 1, *strides.tolist()]}
+          : {type_of(x)} into !wide
+        %r = linalg.conv_2d_nchw_fchw ins(%wide, %w : !wide, {type_of(w)}) outs(%start : !r) -> !r
+        return %r : !r }}""")
+    same(program.f(x, start), sums + start)
+    (step,) = (step for step in program.steps if "Join each kernel" in step.title)
+    assert type_of(stuffed) not in step.ir
+
+
+@pytest.mark.parametrize(("along", "lifts"), [("f", True), slow("c", False)])
+@pytest.mark.parametrize("signed", [True, slow(False)])
+def test_a_convolution_of_dequantized_tensors(signed, along, lifts):
+    """Scales that vary along the sum cannot be taken out of it."""
+    random = np.random.default_rng(0)
+    (x, wide_x), (w, wide_w) = extremes(random, signed, 1, 7, 7, 18), extremes(random, True, 18, 3, 3, 18)
+    scales, start = abs(sample("f32", 18)), sample("f32", 1, 7, 7, 18)
+
+    def dequantize(name, source, extend, zero, scale, at):
+        inner = f"""^bb0(%byte: i8, %scale: f32, %old: f32):
+          %wide = arith.{extend} %byte : i8 to i16
+          %zero = arith.constant {zero} : i16
+          %centred = arith.subi %wide, %zero : i16
+          %float = arith.sitofp %centred : i16 to f32
+          %scaled = arith.mulf %float, %scale : f32
+          linalg.yield %scaled : f32"""
+        maps, result = ["f, y, x, c", at, "f, y, x, c"], (f"%empty_{name}", f"!{name}")
+        op = generic("fyxc", "", maps, [source, scale], result, inner)
+        return f"{result[0]} = tensor.empty() : !{name} %{name} = {op}"
+
+    program = jit.compile(f"""!image = {type_of(start)}  !filters = tensor<18x3x3x18xf32>  !p = tensor<1x9x9x18xf32>
+      func.func @f(%x: {type_of(x)}, %s: f32, %start: !image) -> !image {{
+        %w = {literal(w)}
+        %scales = {literal(scales)}
+        %nothing = arith.constant 0.0 : f32
+        {dequantize("image", ("%x", type_of(x)), "extsi" if signed else "extui", 9, ("%s", "f32"), "")}
+        {dequantize("filters", ("%w", type_of(w)), "extsi", -3, ("%scales", type_of(scales)), along)}
+        %p = tensor.pad %image low[0, 1, 1, 0] high[0, 1, 1, 0] {{
+          ^bb0(%i: index, %j: index, %k: index, %l: index): tensor.yield %nothing : f32 }} : !image to !p
+        %r = linalg.conv_2d_nhwc_fhwc ins(%p, %filters : !p, !filters) outs(%start : !image) -> !image
+        return %r : !image }}""")
+    patches = windows(np.pad((wide_x - 9) / 4096, ((0, 0), (1, 1), (1, 1), (0, 0))), (3, 3), (1, 1))
+    expected = np.einsum(f"nhwcyx,fyxc,{along}->nhwf", patches, wide_w + 3, scales) + start
+    same(program.f(x, 1 / 4096, start), expected.astype(np.float32))
+    assert (program.f._profiler._store.memory.nbytes < 4 * w.nbytes) == lifts

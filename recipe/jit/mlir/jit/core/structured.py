@@ -13,6 +13,8 @@ from .signature import Extents, extents
 Index = dict[int, int]
 """A sum of loop variables, as each loop's factor. The key -1 holds a constant term."""
 
+RESHAPES = ("tensor.expand_shape", "tensor.collapse_shape")
+
 _Kind = TypeVar("_Kind")
 _PURE = ("arith.", "math.", "complex.", "index.", "tensor.", "scf.", "linalg.index", "linalg.yield", "affine.apply")
 

@@ -6,12 +6,14 @@ from . import (
     attention,
     constants,
     contractions,
+    dequantized,
     elementary,
     gathers,
     kernels,
     layouts,
     lookups,
     nests,
+    phases,
     recurrences,
     repeats,
     slices,
@@ -26,6 +28,8 @@ def on_tensors(lowering: Lowering, count: int) -> dict[str, kernels.Kernel]:
         return {}
     lowering.passes("Spell out named ops", "linalg-generalize-named-ops")
     lookups.narrow(lowering.module)
+    lowering.rewrite("Multiply quantized tensors as bytes", dequantized.lift)
+    lowering.rewrite("Split transposed convolutions into phases", phases.split)
     lowering.rewrite("Multiply a sequence's steps before their loop", recurrences.hoist)
     lowering.rewrite("Run attention in blocks of queries", attention.split, count)
     needed: dict[kernels.Kernel, str] = {}
@@ -43,11 +47,11 @@ def on_tensors(lowering: Lowering, count: int) -> dict[str, kernels.Kernel]:
     gathers.simplify(lowering.module)
     empty_pads.generate(lowering.module)
     lowering.passes("Spell out padding", "convert-tensor-to-linalg, linalg-generalize-named-ops, canonicalize")
-    lowering.rewrite("Compute slices in place", slices.place)
-    constants.write_in_place(lowering)
     named = {name: kernel for kernel, name in needed.items()}
     if named:
         lowering.rewrite("Join each kernel to the op that follows it", kernels.absorb, named)
+    lowering.rewrite("Compute slices in place", slices.place)
+    constants.write_in_place(lowering)
     nests.mark(lowering.module)
     return named
 

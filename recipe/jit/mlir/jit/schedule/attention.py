@@ -11,10 +11,10 @@ from mlir import ir
 
 from .. import targets
 from ..core.editing import body, captures, children, insert, splice, users, walk
-from ..core.structured import is_pure, reductions, structure
+from ..core.structured import RESHAPES, is_pure, reductions, structure
 from ..importers.limits import size_of
 from . import blocks
-from .blocks import RESHAPES, ROW, Block, Roles, shape
+from .blocks import ROW, Block, Roles, shape
 
 _MARK = "jit.blocks"
 _CACHES = 4  # how many times the scores must fill the level-2 cache

@@ -7,13 +7,11 @@ from dataclasses import dataclass, field
 from mlir import ir
 
 from ..core.editing import body, children, clone, insert, producer, splice, users, walk
-from ..core.structured import filler, is_pure, overwrites, reductions, structure
+from ..core.structured import RESHAPES, filler, is_pure, overwrites, reductions, structure
 
 ROW = 0
 Roles = dict[int, int]
 """For some axes or loops: ROW, or the step from one index to the next in the number of the head."""
-
-RESHAPES = ("tensor.expand_shape", "tensor.collapse_shape")
 
 
 def shape(value: ir.Value) -> list[int]:

@@ -10,6 +10,7 @@ from ..core.editing import body, children, insert, producer, splice
 from ..core.indices import dynamic_sizes
 from ..core.signature import extents
 from ..core.structured import copy, shaped, structure, traits
+from ..frontend.precision import generics
 
 Size: TypeAlias = "int | ir.Value"
 
@@ -54,6 +55,22 @@ class Writer:
         dynamic = [size for size in sizes if not isinstance(size, int)]
         return insert(self.op, "tensor.empty", dynamic, ir.Type.parse(self.type(sizes))).result
 
+    def zeros(self, sizes: Sequence[Size]) -> ir.Value:
+        return generics.generic(self.op, [], self.empty(sizes), lambda old: old.like(0)).result
+
+    def contract(self, reduced: Sequence[int], *operands: tuple[ir.Value, Sequence[int | str]]) -> ir.Value:
+        """Adds products of the first two operands to the third. Each comes with its indices, as `traits` takes them."""
+        (x, y, start), axes = zip(*operands, strict=True)
+        element, kind = self.element, self.element[0]
+        text = f"""linalg.generic {traits([*axes[2], *reduced], reduced, *axes)}
+            ins(%x, %y : {x.type}, {y.type}) outs(%start : {start.type}) {{
+          ^bb0(%a: {element}, %b: {element}, %c: {element}):
+            %product = arith.mul{kind} %a, %b : {element}
+            %sum = arith.add{kind} %c, %product : {element}
+            linalg.yield %sum : {element}
+          }} -> {start.type}"""
+        return splice(self.op, text, x=x, y=y, start=start)[0]
+
     def transpose(self, value: ir.Value, axes: list[int], target: ir.Value | None = None) -> ir.Value:
         if target is None:
             if axes == sorted(axes):
@@ -77,15 +94,20 @@ class Writer:
         offsets[axis], sizes[axis] = start, size
         return {"offsets": offsets, "sizes": sizes, "steps": [1] * len(sizes)}
 
-    def pad(self, value: ir.Value, axis: int, amount: Size, size: Size) -> ir.Value:
-        """With zeros at the end of an axis, which then has `size`."""
-        lists, rank = self._window(value, axis, amount, size), ir.ShapedType(value.type).rank
+    def surround(self, value: ir.Value, lows: Sequence[Size], highs: Sequence[Size], *sizes: Size) -> ir.Value:
+        """With zeros. `sizes` are the result's, which are needed if they are dynamic."""
+        shape = ir.ShapedType(value.type).shape
         text = f"""%zero = arith.constant {"0" if self.element[0] == "i" else "0.0"} : {self.element}
-          tensor.pad %x low{[0] * rank} high$offsets {{
-          ^bb0({", ".join(f"%i{n}: index" for n in range(rank))}):
+          tensor.pad %x low$lows high$highs {{
+          ^bb0({", ".join(f"%i{n}: index" for n in range(len(shape)))}):
             tensor.yield %zero : {self.element}
-          }} : {value.type} to {self.type(lists["sizes"])}"""
-        return self.write(text, lists, x=value)
+          }} : {value.type} to {self.type(sizes or [*map(sum, zip(shape, lows, highs, strict=True))])}"""
+        return self.write(text, {"lows": lows, "highs": highs}, x=value)
+
+    def pad(self, value: ir.Value, axis: int, amount: Size, size: Size) -> ir.Value:
+        """At the end of an axis, which then has `size`."""
+        lists = self._window(value, axis, amount, size)
+        return self.surround(value, [0] * len(lists["sizes"]), lists["offsets"], *lists["sizes"])
 
     def round_up(self, value: ir.Value, axis: int, unit: int) -> tuple[ir.Value, Size]:
         """Pads an axis to a multiple of `unit`. Also gives which multiple."""

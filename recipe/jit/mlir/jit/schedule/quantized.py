@@ -6,12 +6,11 @@ from mlir import ir
 
 from ..core.editing import attributes_of, body, children, insert, producer, splice, users
 from ..core.indices import constant as index
-from ..core.structured import is_read, maps_of, outputs, reductions, traits
+from ..core.structured import RESHAPES, is_read, maps_of, outputs, reductions, traits
 from ..core.terms import Term, before, constant, element, integer, known, with_element
 from ..frontend.precision import generics
 
-_RESHAPES = ("tensor.expand_shape", "tensor.collapse_shape")
-_WIDENING = ("arith.extsi", "arith.extui")
+WIDENING = ("arith.extsi", "arith.extui")
 
 
 @dataclass
@@ -32,7 +31,7 @@ class Bytes:
         if isinstance(self.zero, int):
             return 0 <= self.zero + 128 * bool(self.signed) < 256
         op = producer(self.zero)
-        return op is not None and op.name == _WIDENING[not self.signed] and op.operands[0].type == integer(8)
+        return op is not None and op.name == WIDENING[not self.signed] and op.operands[0].type == integer(8)
 
     def point(self, op: ir.Operation, plus: int = 0) -> Term:
         """The zero point as an i32, made before `op`."""
@@ -51,7 +50,7 @@ class Bytes:
         value = self.source
         for move, position in self.moves:
             operands, type = [value, *list(move.operands)[1:]], with_element(move.result.type, "i8")
-            if move.name in _RESHAPES:
+            if move.name in RESHAPES:
                 value = insert(op, move.name, operands, type, **attributes_of(move)).result
             elif move.name == "tensor.pad":
                 with before(op):
@@ -88,14 +87,14 @@ def _only_element(op: ir.Operation, tensor: ir.Value) -> ir.Value | None:
     return None
 
 
-def _uniform(op: ir.Operation, value: ir.Value) -> ir.Value | None:
+def uniform(op: ir.Operation, value: ir.Value) -> ir.Value | None:
     """A value of the body that is the same for every element, as one that is defined before `op`."""
     given: dict[ir.Value, ir.Value] = dict(zip(body(op).arguments, op.operands, strict=True))
     if value in given:
         return _only_element(op, given[value]) if isinstance(given[value].type, ir.ShapedType) else given[value]
     if (step := producer(value)) is None or step not in children(body(op)):
         return value
-    if step.name not in _WIDENING or (narrow := _uniform(op, step.operands[0])) is None:
+    if step.name not in WIDENING or (narrow := uniform(op, step.operands[0])) is None:
         return None
     if (number := known(narrow)) is None:
         return insert(op, step.name, [narrow], value.type).result
@@ -111,9 +110,9 @@ def _look_through(op: ir.Operation, found: Bytes) -> int | None:
     *steps, end = children(body(op))
     value = end.operands[0]
     while (step := producer(value)) is not None and step in steps:
-        if step.name == "arith.subi" and found.zero == 0 and (zero := _uniform(op, step.operands[1])) is not None:
+        if step.name == "arith.subi" and found.zero == 0 and (zero := uniform(op, step.operands[1])) is not None:
             found.zero = zero if (number := known(zero)) is None else number
-        elif step.name in _WIDENING and step.operands[0].type == integer(8) and step.operands[0] in arguments:
+        elif step.name in WIDENING and step.operands[0].type == integer(8) and step.operands[0] in arguments:
             found.signed = step.name == "arith.extsi"
         else:
             return None
@@ -128,7 +127,7 @@ def as_bytes(value: ir.Value) -> Bytes | None:
     found = Bytes(value)
     while found.signed is None and element(found.source.type) == integer(32) and (op := producer(found.source)):
         pads = op.name == "tensor.pad" and found.zero == 0 and known(children(body(op))[-1].operands[0]) == 0
-        if pads or op.name in _RESHAPES:
+        if pads or op.name in RESHAPES:
             found.moves.insert(0, (op, position := 0))
         elif op.name != "linalg.generic" or (operand := _look_through(op, found)) is None:
             return None

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 
 from mlir import ir
 
+from ..core.editing import body, children
 from ..core.structured import Structure, plain, reductions, structure
 from . import factors
 from .factors import Factor
@@ -62,3 +63,9 @@ def choices(op: ir.Operation) -> list[Contraction]:
         return []
     found = [choice for order in (pair, pair[::-1]) if (choice := _choice(nest, reduced, output, *order))]
     return sorted(found, key=lambda choice: -output.index(choice.column))
+
+
+def plain_choices(op: ir.Operation) -> list[Contraction]:
+    """If `op` is a generic that only multiplies two tensors and adds."""
+    is_plain = op.name == "linalg.generic" and (len(op.operands), len(op.results)) == (3, 1)
+    return choices(op) if is_plain and len(children(body(op))) == 3 else []

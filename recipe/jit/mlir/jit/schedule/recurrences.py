@@ -7,21 +7,18 @@ from functools import cache
 
 from mlir import ir
 
-from ..core.editing import body, children, producer, replace, splice, walk
+from ..core.editing import body, children, producer, replace, walk
 from ..core.indices import numbers
-from ..core.structured import maps_of, reductions, traits
+from ..core.structured import RESHAPES, maps_of
 from ..core.terms import element, known
-from ..frontend.precision import generics
 from .packing import Writer, is_zero
-from .recognition import Contraction, choices
+from .recognition import Contraction, plain_choices
 from .views import Constants
-
-_RESHAPES = ("tensor.expand_shape", "tensor.collapse_shape")
 
 
 def _step(value: ir.Value, loop: ir.Operation) -> ir.Operation | None:
     """The slice that `value` is, if that is one index along the first axis of a tensor, as long as the loop."""
-    while (op := producer(value)) is not None and op.name in _RESHAPES:
+    while (op := producer(value)) is not None and op.name in RESHAPES:
         value = op.operands[0]
     if op is None or op.name != "tensor.extract_slice" or len(op.operands) != 2 or _is_inside(op.operands[0], loop):
         return None
@@ -49,20 +46,14 @@ def _hoist(op: ir.Operation, found: Contraction, loop: ir.Operation, step: ir.Op
     left, right, sequence = op.operands[found.left.position], op.operands[found.right.position], step.operands[0]
     _made_before(right, loop)
     turns, scalar, shape = sequence.type.shape[0], str(element(op.result.type)), op.result.type.shape
-    steps = Writer(loop, scalar).reshape(sequence, [turns, *left.type.shape])
-    start = generics.generic(loop, [], Writer(loop, scalar).empty([turns, *shape]), lambda old: old.like(0)).result
-    axes = [[str(result) for result in map.results] for map in maps_of(op)]
-    turn, kind = found.nest.count, scalar[0]
-    indices = [turn, *axes[found.left.position]], axes[found.right.position], [turn, *axes[-1]]
-    text = f"""linalg.generic {traits([turn, *range(turn)], reductions(op), *indices)}
-        ins(%x, %w : {steps.type}, {right.type}) outs(%start : {start.type}) {{
-      ^bb0(%a: {scalar}, %b: {scalar}, %c: {scalar}):
-        %product = arith.mul{kind} %a, %b : {scalar}
-        %sum = arith.add{kind} %c, %product : {scalar}
-        linalg.yield %sum : {scalar}
-      }} -> {start.type}"""
-    writer = Writer(op, scalar)
-    (products,) = splice(loop, text, x=steps, w=right, start=start)
+    early, writer, turn = Writer(loop, scalar), Writer(op, scalar), found.nest.count
+    read = [str(result) for result in maps_of(op)[found.left.position].results]
+    products = early.contract(
+        found.reduced,
+        (early.reshape(sequence, [turns, *left.type.shape]), [turn, *read]),
+        (right, found.loops(found.right.position)),
+        (early.zeros([turns, *shape]), [turn, *found.loops(-1)]),
+    )
     replace(op, [writer.reshape(writer.slice(products, 0, step.operands[1], 1), shape)])
 
 
@@ -70,9 +61,8 @@ def hoist(module: ir.Module) -> None:
     constants = cache(lambda: Constants(module))
     for loop in walk(module.operation, "scf.for"):
         for op in children(body(loop)):
-            is_product = op.name == "linalg.generic" and (len(op.operands), len(op.results)) == (3, 1)
-            for found in choices(op) if is_product and is_zero(op.operands[2]) else ():
-                if found.left.steps or found.right.steps or any(None in shape for shape in found.nest.shapes):
+            for found in plain_choices(op):
+                if not is_zero(op.operands[2]) or any(None in shape for shape in found.nest.shapes):
                     continue
                 step = _step(op.operands[found.left.position], loop)
                 if step is not None and constants().view(op.operands[found.right.position]):

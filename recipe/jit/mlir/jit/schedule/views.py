@@ -11,11 +11,10 @@ from mlir import ir
 from .. import targets
 from ..core.editing import body, children, insert, producer, splice, users, walk
 from ..core.signature import Extents, extents, public_functions
-from ..core.structured import structure
+from ..core.structured import RESHAPES, structure
 from ..core.terms import element
 from . import constants
 
-_RESHAPES = ("tensor.expand_shape", "tensor.collapse_shape")
 LARGE = 1 << 18  # elements of a table whose second copy costs more than reading across its panels does
 _MANY_HALVES = 1 << 24  # from here weights come from main memory, whose wait hides the work of widening them
 
@@ -48,11 +47,11 @@ def _only_moves(generic: ir.Operation, narrow: Collection[str]) -> bool:
     return not inner and bool(end.operands[0] == given)
 
 
-def _step(value: ir.Value, narrow: Collection[str]) -> tuple[ir.Value, dict[int, int]] | None:
+def step(value: ir.Value, narrow: Collection[str]) -> tuple[ir.Value, dict[int, int]] | None:
     """What `value` only rearranges, and which of its axes each of that one's long axes has become."""
     if (op := producer(value)) is None:
         return None
-    if op.name in _RESHAPES:
+    if op.name in RESHAPES:
         before, after = ([size for size in _shape(each) if size != 1] for each in (op.operands[0], value))
         same = before == after and before.count(None) <= 1
         return (op.operands[0], dict(zip(_long(op.operands[0]), _long(value), strict=True))) if same else None
@@ -70,8 +69,8 @@ def _step(value: ir.Value, narrow: Collection[str]) -> tuple[ir.Value, dict[int,
 
 def _trace(value: ir.Value, narrow: Collection[str]) -> View:
     axes: list[int | None] = [axis if size != 1 else None for axis, size in enumerate(_shape(value))]
-    while (step := _step(value, narrow)) is not None:
-        value, origins = step[0], {new: old for old, new in step[1].items()}
+    while (moved := step(value, narrow)) is not None:
+        value, origins = moved[0], {new: old for old, new in moved[1].items()}
         axes = [None if axis is None else origins.get(axis) for axis in axes]
     return View(value, tuple(axes))
 
@@ -126,12 +125,12 @@ class Constants:
         """Or what a broadcast to a dynamic size reads would be stored for its sake."""
         while (
             not users(value)
-            and (step := _step(value, self._narrow)) is not None
+            and (moved := step(value, self._narrow)) is not None
             and (op := producer(value)) is not None
         ):
             self.forget(op)
             op.erase()
-            value = step[0]
+            value = moved[0]
 
 
 @contextmanager

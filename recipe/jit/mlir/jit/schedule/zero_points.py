@@ -22,7 +22,7 @@ def _sum(
 ) -> ir.Value:
     """As i32. Both mappings have the sizes of loops, and `at` indexes `value` by those."""
     writer, narrow = Writer(op, "i32"), str(element(value.type))
-    start = generics.generic(op, [], writer.empty(list(kept.values())), lambda old: old.like(0)).result
+    start = writer.zeros(list(kept.values()))
     window = writer.empty(list(summed.values()))  # only gives the loops their sizes
     term = "%a" if narrow == "i32" else "%wide"
     text = f"""linalg.generic {traits([*kept, *summed], list(summed), at, list(summed), list(kept))}

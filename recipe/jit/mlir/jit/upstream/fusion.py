@@ -7,11 +7,10 @@ from mlir import ir
 
 from ..core.editing import body, children, insert, replace, users, walk
 from ..core.steps import Lowering
-from ..core.structured import is_pure, is_read, maps_of, reductions, structure
+from ..core.structured import RESHAPES, is_pure, is_read, maps_of, reductions, structure
 from . import partial_writes, screens
 
 _USE, _MARK = "bufferization.dealloc_tensor", "jit.apart"  # an op on any tensor that is never taken for dead
-_RESHAPES = ("tensor.expand_shape", "tensor.collapse_shape")
 _FREE = ("arith.constant", "linalg.")
 _SLOW = ("math.", "complex.", "arith.div", "arith.rem", "tensor.extract")
 _MOST_WORK = 256  # each step of the pass copies the whole body, so a long chain takes it quadratic time
@@ -33,7 +32,7 @@ def fuse(lowering: Lowering) -> None:
 def keep_apart(module: ir.Module) -> None:
     # For each value, the ops that fusing it would bring along, and their work.
     groups: dict[ir.Value, dict[ir.Operation, int]] = {}
-    for op in walk(module.operation, "linalg.generic", "tensor.pad", *_RESHAPES):
+    for op in walk(module.operation, "linalg.generic", "tensor.pad", *RESHAPES):
         if op.name == "tensor.pad":
             if not _is_plain_pad(op):
                 _use(op.operands[0], op)
@@ -44,7 +43,7 @@ def keep_apart(module: ir.Module) -> None:
             if not len(op.results) or reductions(op):
                 continue
             group[op] = _work(op)
-        work, movable = sum(group.values()), op.name in _RESHAPES or _is_movable(op)
+        work, movable = sum(group.values()), op.name in RESHAPES or _is_movable(op)
         for value in op.results:
             if not movable or work > _MOST_WORK or (work > 1 and _is_repeated(op, value)):
                 _use(value, op)

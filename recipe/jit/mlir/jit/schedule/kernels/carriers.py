@@ -10,7 +10,7 @@ from collections.abc import Mapping
 from mlir import ir
 
 from ...core.editing import body, call, callee, captures, children, clone, insert, link, symbol, users, walk
-from ...core.structured import copy, maps_of, outputs, reductions, structure, traits
+from ...core.structured import RESHAPES, copy, maps_of, outputs, reductions, structure, traits
 from ...core.terms import element, integer, known
 from .description import PREFIX, Kernel
 
@@ -18,7 +18,6 @@ CUT = "jit.rows"
 """The marker's attribute that says how many of the carrier's loops are batches and rows."""
 
 _SCALARS = ("i1", "i8", "i16", "i32", "i64", "f16", "bf16", "f32", "f64")
-_RESHAPES = ("tensor.expand_shape", "tensor.collapse_shape")
 
 
 def marker(generic: ir.Operation) -> ir.Operation | None:
@@ -61,7 +60,7 @@ def _consumer(op: ir.Operation, cut: int) -> tuple[ir.Operation, list[ir.Operati
     chain = [op]
     while len(readers := set(users(chain[-1].result))) == 1:
         (reader,) = readers
-        if reader.name not in _RESHAPES:
+        if reader.name not in RESHAPES:
             return (reader, chain, cut) if _can_carry(reader, chain[-1].result, op) else None
         if (moved := _moved(reader, cut)) is None:
             break

@@ -72,6 +72,39 @@ def test_a_fill_that_is_seen_stays(case):
     assert seen == 7
 
 
+@pytest.mark.slow
+def test_a_part_is_not_written_before_its_place_is_checked():
+    """The offset is known before the part is computed, but only once the two reads of it have become one."""
+    body = """%zero = arith.constant 0 : index
+      %s = tensor.extract %c[%zero] : !c
+      %whole = arith.addf %b, %b : !b
+      %part = arith.mulf %a, %a : !a
+      %again = tensor.extract %c[%zero] : !c
+      %at = arith.index_cast %again : i64 to index
+      %r = tensor.insert_slice %part into %whole[%at] [32] [1] : !a into !b"""
+    f = function(body, ["tensor<32xf32>", "tensor<64xf32>", "tensor<1xi64>"], ["tensor<64xf32>", "i64"])
+    a, b = sample("f32", 32), sample("f32", 64)
+    same(f(a, b, np.array([32]))[0], np.concatenate([2 * b[:32], a * a]))
+    with pytest.raises(ValueError, match="sizes do not fit"):
+        f(a, b, np.array([1 << 40]))
+
+
+@pytest.mark.slow
+def test_a_destination_that_reads_memory_keeps_its_turn():
+    body = """%part = arith.mulf %a, %a : !a
+      memref.store %c, %b[] : !b
+      %empty = tensor.empty() : !r
+      %whole = linalg.generic {indexing_maps = [affine_map<(i) -> (i)>], iterator_types = ["parallel"]}
+        outs(%empty : !r) {
+        ^bb0(%old: f32):
+          %stored = memref.load %b[] : !b
+          linalg.yield %stored : f32
+      } -> !r
+      %r = tensor.insert_slice %part into %whole[1] [32] [1] : !a into !r"""
+    f, a = function(body, ["tensor<32xf32>", "memref<f32>", "f32"], ["tensor<34xf32>"]), sample("f32", 32)
+    same(f(a, np.zeros((), np.float32), 7.0), np.pad(a * a, 1, constant_values=7))
+
+
 def test_parts_of_a_concatenation_in_any_order():
     body = """%x = arith.addi %a, %a : !a
       %s = arith.muli %a, %a : !a

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from mlir import ir
 
 from ..core.editing import captures, children, clone, insert, producer, replace, splice, users, walk
-from ..core.structured import outputs, overwrites
+from ..core.structured import filler, overwrites
 
 _CHEAP = ("arith.constant", "tensor.empty", "linalg.generic")
 _MOST_PARTS = 16  # see upstream/alias_sets.py
@@ -24,15 +24,15 @@ def _made_before(value: ir.Value, op: ir.Operation, earlier: Callable[[ir.Value]
     source = producer(value)
     if source is None or source.name not in _CHEAP or len(source.results) != 1:
         return None
-    used = captures(source)
-    if source.name == "linalg.generic" and any(each not in outputs(source) for each in used if _is_tensor(each)):
+    if source.name == "linalg.generic" and filler(source) is None:
         return None
+    used = captures(source)
     mapping = {each: copy for each in used if (copy := _made_before(each, op, earlier)) is not None}
     return clone(source, op, mapping).result if len(mapping) == len(used) else None
 
 
-def _is_tensor(value: ir.Value) -> bool:
-    return isinstance(value.type, ir.RankedTensorType)
+def _needs_no_check(insertion: ir.Operation) -> bool:
+    return len(insertion.operands) == 2 and ir.ShapedType(insertion.result.type).has_static_shape
 
 
 def place(module: ir.Module) -> None:
@@ -76,13 +76,15 @@ def _place(block: ir.Block, in_loop: bool) -> None:
         own = {value for op in children(block) for value in op.results}
         used = (value for op in children(block) if op.name == "tensor.insert_slice" for value in op.operands)
         positions.update((value, -1) for value in used if value not in own)
-    placed, moved = set(), set()
+    placed, moved, assertion = set(), set(), -1
     for position, op in enumerate(children(block)):
+        assertion = position if op.name == "cf.assert" else assertion
         if op.name == "tensor.insert_slice" and (part := op.operands[0]) in positions and part not in placed:
             source = producer(part)
             # In a loop, a part that lives on could cost a copy of the whole in each turn.
             free = not in_loop or (positions[part] >= 0 and len(users(part)) == 1)
-            if free and source is not None and _overwrites(source):
+            checked = assertion < positions[part] or _needs_no_check(op)  # by the time that the part is computed
+            if free and checked and source is not None and _overwrites(source):
 
                 def earlier(value: ir.Value, limit: int = positions[part]) -> bool:
                     return positions.get(value, limit) < limit

@@ -239,3 +239,19 @@ def test_overlapping_memrefs_are_taken_in_order():
     x = np.ones(41, np.float32)
     function(body, ["memref<41xf32>"])(x)
     same(x, np.arange(1, 42, dtype=np.float32), 0)
+
+
+@pytest.mark.slow
+def test_a_reduction_that_reads_its_output_as_an_input():
+    body = """%r = memref.alloc() : !r
+      %zero = arith.constant 0 : i32
+      linalg.fill ins(%zero : i32) outs(%r : !r)
+      linalg.generic {indexing_maps = [affine_map<(i, j) -> (j, i)>, #row, #row],
+        iterator_types = ["parallel", "reduction"]} ins(%a, %r : !a, !r) outs(%r : !r) {
+        ^bb0(%x: i32, %sum: i32, %old: i32):
+          %y = arith.addi %x, %sum : i32
+          linalg.yield %y : i32
+      }"""
+    f = function(body, ["memref<5x16xi32>"], ["memref<16xi32>"], "#row = affine_map<(i, j) -> (i)>")
+    x = sample("i32", 5, 16)
+    same(f(x), x.sum(0, dtype=np.int32))

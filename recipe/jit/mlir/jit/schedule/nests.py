@@ -111,6 +111,8 @@ def _writes_apart(op: ir.Operation) -> bool:
     """Whether an output's memory is read only by the turns that write it."""
     buffers = [value for value in captures(op) if isinstance(value.type, _BUFFERS)]
     inner = {value for each in walk(op)[1:] for value in each.operands}
+    if reductions(op) and any(list(op.operands).count(x) > 1 for x in outputs(op)):
+        return False  # it also reads the results so far by another name
     uses = list(zip(op.operands, maps_of(op), strict=True))
     return all(
         _is_alone(x, buffers) and x not in inner and len({map for y, map in uses if y == x}) == 1 for x in outputs(op)

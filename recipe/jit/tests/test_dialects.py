@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 import scipy.special
-from kit import function, same, sample, slow, type_of
+from kit import check, function, same, sample, slow, type_of
 
 X = sample("f32", 4, 6)
 UNARY = {
@@ -205,3 +205,15 @@ def test_a_variable_keeps_an_argument():
     top = "ml_program.global private mutable @kept(dense<0> : tensor<2xi32>) : tensor<2xi32>"
     body = "ml_program.global_store @kept = %a : !a\n%r = ml_program.global_load @kept : !a"
     same(function(body, ["tensor<2xi32>"], ["tensor<2xi32>"], top)(np.int32([5, 6])), np.int32([5, 6]))
+
+
+@pytest.mark.slow
+def test_a_vector_of_several_axes_keeps_its_negative_zeros():
+    body = """%zero = arith.constant 0 : index
+      %zeros = arith.constant dense<-0.0> : !v
+      %unused = arith.constant 0.0 : f32
+      %x = vector.transfer_read %a[%zero, %zero, %zero], %unused : !a, !v
+      %y = arith.divf %x, %zeros : !v
+      %r = vector.transfer_write %y, %a[%zero, %zero, %zero] : !v, !a"""
+    x = np.ones((2, 3, 4), np.float32)
+    check(body, [x], x * -np.inf, top="!v = vector<2x3x4xf32>")

@@ -19,8 +19,8 @@ def keep(module: ir.Module) -> None:
         type = ir.ShapedType(value.type)
         if op.name == "llvm.mlir.global":
             _as_bits(op, type)
-        elif type.rank > 1 and isinstance(type, ir.VectorType):
-            _by_rows(op, type, number)
+        elif type.rank > 1 and isinstance(value.type, ir.VectorType):
+            _by_rows(op, value.type, number)
 
 
 def _as_bits(op: ir.Operation, type: ir.ShapedType) -> None:

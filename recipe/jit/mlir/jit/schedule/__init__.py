@@ -17,6 +17,7 @@ from . import (
     recurrences,
     repeats,
     slices,
+    snapshots,
     threads,
     vectors,
 )
@@ -27,6 +28,7 @@ def on_tensors(lowering: Lowering, count: int) -> dict[str, kernels.Kernel]:
     if not lowering.find("linalg."):
         return {}
     lowering.passes("Spell out named ops", "linalg-generalize-named-ops")
+    snapshots.take(lowering.module)
     lookups.narrow(lowering.module)
     lowering.rewrite("Multiply quantized tensors as bytes", dequantized.lift)
     lowering.rewrite("Split transposed convolutions into phases", phases.split)

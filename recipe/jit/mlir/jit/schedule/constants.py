@@ -25,6 +25,7 @@ from ..core.editing import (
 )
 from ..core.signature import public_functions
 from ..core.steps import Lowering
+from ..core.terms import is_sparse
 
 _Buffer = tuple[str, ir.MemRefType]
 _INSERT = "tensor.insert_slice"
@@ -48,7 +49,7 @@ def origins(function: ir.Operation) -> dict[ir.Value, int]:
         literal = op.name == "arith.constant" and not getattr(op.attributes["value"], "is_splat", False)
         inherited = max((found[value] for value in captures(op)), default=0)
         for result in op.results:
-            if not isinstance(result.type, ir.ShapedType) or result.type.has_static_shape:
+            if not isinstance(result.type, ir.ShapedType) or (result.type.has_static_shape and not is_sparse(result)):
                 found[result] = _size(result) if literal else inherited
     return found
 

@@ -144,8 +144,8 @@ def _restate(op: ir.Operation, found: Contraction, kernels: dict[Kernel, str], k
     unpacked = op.operands[found.right.position]
     known.forget(op)
     replace(op, [writer.finish(parts, start, found.loops(-1))])
-    for value in dict.fromkeys((right, wide[1], unpacked)) if alike else ():
-        known.drop_unused(value)
+    if alike:
+        known.bypassed.update(dict.fromkeys((right, wide[1], unpacked)))
 
 
 def _on_tensors(module: ir.Module, op: ir.Operation, name: str) -> ir.Operation:
@@ -203,4 +203,5 @@ def restate(module: ir.Module, kernels: dict[Kernel, str]) -> None:
             _restate(op, found, kernels, known)
         elif found is not None and _is_movable(op):
             _restate(_on_tensors(module, op, f"jit.update{number}"), found, kernels, known)
+    known.drop_unused()
     link(module, "".join(_declaration(*pair) for pair in kernels.items()))

@@ -43,7 +43,7 @@ def _dequantizing(op: ir.Operation) -> _Scaled | None:
     if op.name != "linalg.generic" or len(op.results) != 1 or reductions(op) or is_read(op, -1):
         return None
     maps, nest, product = maps_of(op), structure(op), producer(children(body(op))[-1].operands[0])
-    if nest is None or product is None or product.name != "arith.mulf":
+    if nest is None or not nest.count or product is None or product.name != "arith.mulf":
         return None
     if maps[0] != maps[-1] or not maps[0].is_permutation or (found := _integers(op, product.operands[0])) is None:
         return None

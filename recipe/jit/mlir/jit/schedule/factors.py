@@ -11,6 +11,7 @@ from ..frontend.precision import generics
 from .packing import is_zero
 
 _ELEMENTS = ("f32", "f64", "i32")
+_DIVISIONS = tuple(f"arith.{name}" for name in ("divsi", "divui", "remsi", "remui", "ceildiv", "floordiv"))
 
 
 @dataclass
@@ -33,7 +34,9 @@ def _factor(op: ir.Operation, value: ir.Value) -> Factor | None:
             needed.update(inner.operands)
             steps.insert(0, inner)
     read = [n for n, argument in enumerate(body(op).arguments) if argument in needed and not _is_scalar(op.operands[n])]
-    plain = len(read) == 1 and all(inner.name.startswith("arith.") for inner in steps)
+    # A factor is computed for every element, but a divisor has been checked only where the op reads it.
+    safe = all(inner.name.startswith("arith.") and not inner.name.startswith(_DIVISIONS) for inner in steps)
+    plain = len(read) == 1 and safe
     return Factor(read[0], value, steps) if plain and read[0] < len(op.operands) - 1 else None
 
 

@@ -49,6 +49,8 @@ class Bytes:
         """The same tensor with the zero point added again, as bytes. It is made before `op`."""
         value = self.source
         for move, position in self.moves:
+            # An op that only widens is not among the moves, but its result may differ in which sizes are static.
+            value = _cast(op, value, with_element(move.operands[position].type, "i8"))
             operands, type = [value, *list(move.operands)[1:]], with_element(move.result.type, "i8")
             if move.name in RESHAPES:
                 value = insert(op, move.name, operands, type, **attributes_of(move)).result
@@ -68,7 +70,11 @@ class Bytes:
                     linalg.yield %a : i8
                   }} -> {type}"""
                 value = splice(op, text, x=value, y=generics.empty(op, outputs(move)[0], "i8"))[0]
-        return value
+        return _cast(op, value, ir.RankedTensorType.get(value.type.shape, integer(8)))
+
+
+def _cast(op: ir.Operation, value: ir.Value, type: ir.Type) -> ir.Value:
+    return value if value.type == type else insert(op, "tensor.cast", [value], type).result
 
 
 def flipped(op: ir.Operation, value: ir.Value) -> ir.Value:

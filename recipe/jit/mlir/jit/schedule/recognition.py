@@ -10,6 +10,7 @@ from mlir import ir
 
 from ..core.editing import body, children
 from ..core.structured import Structure, plain, reductions, structure
+from ..core.terms import is_sparse
 from . import factors
 from .factors import Factor
 
@@ -60,6 +61,8 @@ def choices(op: ir.Operation) -> list[Contraction]:
         return []
     output = [loop for loop in nest.loops(-1) if loop is not None]
     if sorted(output + reduced) != list(range(nest.count)) or len(output) != len(nest.shapes[-1]):
+        return []
+    if any(map(is_sparse, op.operands)):  # or has any other encoding
         return []
     found = [choice for order in (pair, pair[::-1]) if (choice := _choice(nest, reduced, output, *order))]
     return sorted(found, key=lambda choice: -output.index(choice.column))

@@ -7,10 +7,11 @@ from functools import cache
 
 from mlir import ir
 
-from ..core.editing import body, children, producer, replace, walk
+from ..core.editing import body, captures, children, producer, replace, walk
 from ..core.indices import numbers
 from ..core.structured import RESHAPES, maps_of
-from ..core.terms import element, known
+from ..core.terms import HALVES, element, known
+from . import views
 from .packing import Writer, is_zero
 from .recognition import Contraction, plain_choices
 from .views import Constants
@@ -32,6 +33,16 @@ def _step(value: ir.Value, loop: ir.Operation) -> ir.Operation | None:
 def _is_inside(value: ir.Value, loop: ir.Operation) -> bool:
     op = producer(value)
     return bool((value.owner if op is None else ir.InsertionPoint(op).block) == body(loop))
+
+
+def _is_invariant(value: ir.Value, loop: ir.Operation) -> bool:
+    """The ops that rearrange a constant may still take their outputs, or sizes, from the loop."""
+    if not _is_inside(value, loop):
+        return True
+    op = producer(value)
+    if op is None or not (op.name in (*RESHAPES, "tensor.empty") or views.step(value, HALVES)):
+        return False
+    return all(_is_invariant(operand, loop) for operand in captures(op))
 
 
 def _made_before(value: ir.Value, loop: ir.Operation) -> None:
@@ -64,7 +75,7 @@ def hoist(module: ir.Module) -> None:
             for found in plain_choices(op):
                 if not is_zero(op.operands[2]) or any(None in shape for shape in found.nest.shapes):
                     continue
-                step = _step(op.operands[found.left.position], loop)
-                if step is not None and constants().view(op.operands[found.right.position]):
+                step, right = _step(op.operands[found.left.position], loop), op.operands[found.right.position]
+                if step is not None and constants().view(right) and _is_invariant(right, loop):
                     _hoist(op, found, loop, step)
                     break

@@ -83,6 +83,8 @@ class Constants:
         tensors = [value for value in literals if isinstance(value.type, ir.RankedTensorType)]
         halves = sum(_count(value) for value in tensors if str(element(value.type)) in targets.host_family().halves)
         self._narrow = targets.host_family().halves if halves >= _MANY_HALVES else ()
+        self.bypassed: dict[ir.Value, None] = {}
+        """Broadcasts that a kernel no longer reads, and what is made of them."""
         self._values: set[ir.Value] = set()
         self._reads: dict[ir.Value, list[tuple[ir.Operation, View]]] = defaultdict(list)
         for function in public_functions(module):
@@ -119,18 +121,16 @@ class Constants:
               %lane = arith.remui %i{column}, %width : index
               tensor.extract %packed[{", ".join(names)}, %lane] : {packed.type}"""
             op.result.replace_all_uses_with(splice(op, text, packed=packed, **indices)[0])
-            op.erase()
-
-    def drop_unused(self, value: ir.Value) -> None:
-        """Or what a broadcast to a dynamic size reads would be stored for its sake."""
-        while (
-            not users(value)
-            and (moved := step(value, self._narrow)) is not None
-            and (op := producer(value)) is not None
-        ):
             self.forget(op)
             op.erase()
-            value = moved[0]
+
+    def drop_unused(self) -> None:
+        """Or what a broadcast to a dynamic size reads would be stored for its sake."""
+        while self.bypassed:
+            value, _ = self.bypassed.popitem()
+            if not users(value) and (moved := step(value, self._narrow)) is not None:
+                self.bypassed[moved[0]] = None
+                ir.OpResult(value).owner.operation.erase()
 
 
 @contextmanager

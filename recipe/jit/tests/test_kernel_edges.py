@@ -104,3 +104,17 @@ def test_halves_that_are_broadcast_and_widened_by_the_matmul(monkeypatch):
       %each = linalg.broadcast ins(%w : {type_of(w)}) outs(%empty : !halves) dimensions = [0]
       %r = linalg.batch_matmul ins(%a, %each : !a, !halves) outs(%a : !a) -> !a"""
     check(body, [x], x @ w + x, top="!halves = tensor<3x8x8xf16>")
+
+
+@pytest.mark.slow
+def test_a_sum_of_no_terms_that_only_the_bytes_show():
+    x, w, start = sample("i8", 8, 0), sample("i32", 0, 8), sample("i32", 8, 8)
+    inner = """^bb0(%x: i8, %zero: i32, %old: i32):
+      %wide = arith.extsi %x : i8 to i32
+      %centred = arith.subi %wide, %zero : i32
+      linalg.yield %centred : i32"""
+    body = f"""%empty = tensor.empty(%e) : !wide
+      %w = {generic("ij", "", ["i, j", "0", "i, j"], [("%a", "!a"), ("%d", "!d")], ("%empty", "!wide"), inner)}
+      %r = linalg.matmul ins(%w, %b : !wide, !b) outs(%c : !c) -> !c"""
+    types = [type_of(x), type_of(w, [0]), type_of(start), "tensor<1xi32>", "index"]
+    same(function(body, types, ["!c"], "!wide = tensor<8x?xi32>")(x, w, start, np.int32([3]), 0), start)

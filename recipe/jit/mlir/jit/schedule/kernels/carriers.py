@@ -9,9 +9,10 @@ from collections.abc import Mapping
 
 from mlir import ir
 
-from ...core.editing import body, call, callee, captures, children, clone, insert, link, symbol, users, walk
+from ...core.editing import body, call, callee, captures, children, clone, insert, link, producer, symbol, users, walk
 from ...core.structured import RESHAPES, copy, maps_of, outputs, reductions, structure, traits
 from ...core.terms import element, integer, known
+from ...frontend.precision import generics
 from .description import PREFIX, Kernel
 
 CUT = "jit.rows"
@@ -68,11 +69,25 @@ def _consumer(op: ir.Operation, cut: int) -> tuple[ir.Operation, list[ir.Operati
     return None
 
 
+def _empty(op: ir.Operation, sizes: list[ir.Value]) -> ir.Value:
+    type = ir.ShapedType(op.result.type)
+    return insert(op, "tensor.empty", sizes[: type.shape.count(ir.ShapedType.get_dynamic_size())], type).result
+
+
+def _has_no_elements(value: ir.Value) -> bool:
+    """Whatever its casts say. Canonicalization would erase a carrier that reads it, and leave the result unwritten."""
+    while 0 not in ir.ShapedType(value.type).shape:
+        if (op := producer(value)) is None or op.name != "tensor.cast":
+            return False
+        if not isinstance((value := op.operands[0]).type, ir.RankedTensorType):
+            return False
+    return True
+
+
 def _copied(op: ir.Operation, sizes: list[ir.Value]) -> ir.Operation:
     """Gives the call a consumer that only stores its result."""
     uses, type = [(use.owner.operation, use.operand_number) for use in op.result.uses], ir.ShapedType(op.result.type)
-    empty = insert(op, "tensor.empty", sizes[: type.shape.count(ir.ShapedType.get_dynamic_size())], type).result
-    stored = copy(op, op.result, empty, list(range(type.rank)))
+    stored = copy(op, op.result, _empty(op, sizes), list(range(type.rank)))
     for user, position in uses:
         user.operands[position] = stored
     generic = ir.OpResult(stored).owner.operation
@@ -127,7 +142,9 @@ def absorb(module: ir.Module, kernels: Mapping[str, Kernel]) -> None:
         name, sizes = callee(op), list(op.operands)[2:]
         _answer_sizes(op, sizes)
         chain, cut = [op], kernels[name].column
-        if users(op.result):
+        if any(map(_has_no_elements, list(op.operands)[:2])):
+            op.result.replace_all_uses_with(generics.generic(op, [], _empty(op, sizes), lambda old: old.like(0)).result)
+        elif users(op.result):
             consumer, chain, cut = _consumer(op, cut) or (_copied(op, sizes), chain, cut)
             _join(op, consumer, chain[-1].result, cut, name)
             types = ", ".join(str(element(value.type)) for value in op.operands)

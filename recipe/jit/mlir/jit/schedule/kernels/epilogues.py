@@ -26,7 +26,7 @@ class Place(NamedTuple):
     """Is added to `row`, and stays within its `runs`."""
     runs: Sequence[Like]
     column: Number
-    count: int
+    width: int
     lanes: int
     """The columns all have one quotient by this."""
 
@@ -35,7 +35,7 @@ class Place(NamedTuple):
             start = operand.rows.offset(code, self.row + self.below)
         else:
             start = operand.rows.offset(code, self.row) + step * self.below
-        return operand.columns.offsets(code, self.column, self.count, [self.lanes], start)
+        return operand.columns.offsets(code, self.column, self.width, [self.lanes], start)
 
 
 class Epilogue:
@@ -91,7 +91,7 @@ class Epilogue:
                 source.load(code, place.offsets(code, source))
 
     def apply(self, code: Code, sums: str, place: Place) -> None:
-        count = place.count
+        count = place.width
         values = [sums]
         for source in self._inputs:
             if isinstance(source, Operand):

@@ -139,7 +139,7 @@ class Unit:
     def _finish_now(self, sums: Sequence[Sequence[str]], places: Sequence[Place]) -> None:
         for n, row in enumerate(sums):
             for value, place in zip(row, places, strict=True):
-                part = value if place.count == place.lanes else self.code.lanes(value, self.type, range(place.count))
+                part = value if place.width == place.lanes else self.code.lanes(value, self.type, range(place.width))
                 self.epilogue.apply(self.code, part, place._replace(below=n))
 
     def _finish_kept(self, height: Like, places: Sequence[Place], count: Number) -> None:
@@ -151,8 +151,8 @@ class Unit:
             epilogue.preload(code, place)
         with code.loop(0, height, 1) as rows:
             for v, place in enumerate(places) if is_short else ():
-                epilogue.apply(code, self._kept(rows.index, v * lanes, place.count), place._replace(below=rows.index))
+                epilogue.apply(code, self._kept(rows.index, v * lanes, place.width), place._replace(below=rows.index))
             for low, high, width in () if is_short else ranges:
                 with code.loop(low, high, width) as loop:
-                    place = places[0]._replace(below=rows.index, column=places[0].column + loop.index, count=width)
+                    place = places[0]._replace(below=rows.index, column=places[0].column + loop.index, width=width)
                     epilogue.apply(code, self._kept(rows.index, loop.index, width), place)

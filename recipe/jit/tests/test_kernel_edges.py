@@ -118,3 +118,18 @@ def test_a_sum_of_no_terms_that_only_the_bytes_show():
       %r = linalg.matmul ins(%w, %b : !wide, !b) outs(%c : !c) -> !c"""
     types = [type_of(x), type_of(w, [0]), type_of(start), "tensor<1xi32>", "index"]
     same(function(body, types, ["!c"], "!wide = tensor<8x?xi32>")(x, w, start, np.int32([3]), 0), start)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("element", ["i16", "f32"])
+def test_a_matmul_in_the_body_of_a_generic(element):
+    a, b = sample(element, 8, 8), sample(element, 8, 8, seed=1)
+    inner = f"""^bb0(%x: {element}, %old: {element}):
+      %all = tensor.splat %x : !a
+      %p = linalg.matmul ins(%all, %b : !a, !b) outs(%zeros : !a) -> !a
+      %y = tensor.extract %p[%first, %first] : !a
+      linalg.yield %y : {element}"""
+    body = f"""%zeros = arith.constant dense<{a.dtype.type(0)}> : !a
+      %first = arith.constant 0 : index
+      %r = {generic("ij", "", ["i, j", "i, j"], [("%a", "!a")], ("%zeros", "!a"), inner)}"""
+    check(body, [a, b], a * b[:, 0].sum(dtype=a.dtype), threads=2)

@@ -2,6 +2,7 @@
 
 from mlir import ir
 
+from .. import frontend
 from ..core.signature import is_row_major
 from ..core.steps import Lowering
 from ..errors import CompileError, place
@@ -43,7 +44,7 @@ def bufferize(lowering: Lowering) -> None:
 
 
 def sparsify(lowering: Lowering) -> None:
-    lowering.passes("Spell out named ops", "linalg-generalize-named-ops")
+    frontend.generalize(lowering)
     fusion.fuse(lowering)
     casts.mark(lowering.module)
     partial_writes.protect_transfers(lowering.module)

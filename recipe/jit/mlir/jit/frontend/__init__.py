@@ -4,7 +4,7 @@ from ..core.editing import symbol
 from ..core.signature import public_functions
 from ..core.steps import Lowering
 from ..upstream import folds, index_ops, selects, variables
-from . import arithmetic, checks, preparing, restating, tosa
+from . import arithmetic, checks, preparing, restating, snapshots, tosa
 from .checks import lifting, ordering, poison
 
 
@@ -44,6 +44,12 @@ def to_linalg(lowering: Lowering, parallel: bool = False) -> list[str]:
     lowering.passes("Simplify", "canonicalize, cse, canonicalize")
     lowering.refuse(lowering.find("tosa."))
     return symbols
+
+
+def generalize(lowering: Lowering) -> None:
+    """Leaves generic ops, which may be fused and moved."""
+    lowering.passes("Spell out named ops", "linalg-generalize-named-ops")
+    snapshots.take(lowering.module)
 
 
 def secure(lowering: Lowering, parallel: bool) -> None:

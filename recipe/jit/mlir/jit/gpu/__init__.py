@@ -26,7 +26,7 @@ def lower(state: Lowering, target: Literal["cuda", "vulkan"]) -> list[str]:
     symbols = frontend.to_linalg(state)
     if state.find("async.") or any(map(buffers.is_sparse, state.find())):
         raise CompileError(f"{state.origin}: async ops and sparse tensors need target='cpu'")
-    state.passes("Spell out named ops", "linalg-generalize-named-ops")
+    frontend.generalize(state)
     fusion.fuse(state)
     buffers.bufferize(state)
     state.passes("Outline the source's kernels", _OUTLINE)

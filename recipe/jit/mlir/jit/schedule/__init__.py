@@ -1,5 +1,6 @@
 """What makes the code fast on the CPU. Each rewrite leaves alone any op that it does not understand."""
 
+from .. import frontend
 from ..core.steps import Lowering
 from ..upstream import empty_pads, fusion
 from . import (
@@ -17,7 +18,6 @@ from . import (
     recurrences,
     repeats,
     slices,
-    snapshots,
     threads,
     vectors,
 )
@@ -27,8 +27,7 @@ def on_tensors(lowering: Lowering, count: int) -> dict[str, kernels.Kernel]:
     """Gives the kernels that `on_buffers` must write, by name."""
     if not lowering.find("linalg."):
         return {}
-    lowering.passes("Spell out named ops", "linalg-generalize-named-ops")
-    snapshots.take(lowering.module)
+    frontend.generalize(lowering)
     lookups.narrow(lowering.module)
     lowering.rewrite("Multiply quantized tensors as bytes", dequantized.lift)
     lowering.rewrite("Split transposed convolutions into phases", phases.split)

@@ -141,7 +141,7 @@ def _is_small(op: ir.Operation) -> bool:
 
 def outline(module: ir.Module) -> None:
     names: dict[str, str] = {}
-    for op in walk(module.operation, "linalg.generic"):
+    for op in [op for op in walk(module.operation, "linalg.generic") if "linalg.generic" not in ancestors(op)]:
         # An assertion in a task must stay in it, and a small op in a loop is better left to the loop.
         if len(op.results) or walk(op, "cf.assert", "func.call"):
             continue

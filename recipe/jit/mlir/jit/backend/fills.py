@@ -44,7 +44,7 @@ def narrow(module: ir.Module) -> None:
             filled[ir.InsertionPoint(op).block].append(op)
     for block, fills in filled.items():
         positions = {op: position for position, op in enumerate(children(block))}
-        found = [(fill, op) for fill in fills if (op := _next_use(fill, positions)) is not None and op not in fills]
+        found = [(fill, use) for fill in fills if (use := _next_use(fill, positions)) is not None and use not in fills]
         for fill, op in found:
             if (window := _window(fill, op)) is not None and _pays(window):
                 _fill_border(module, fill, window, op)

@@ -114,6 +114,10 @@ def filler(generic: ir.Operation) -> ir.Value | None:
     return None if yielded is None else given.get(yielded, yielded)
 
 
+def shape_of(value: ir.Value) -> list[int]:
+    return list(ir.ShapedType(value.type).shape)
+
+
 def shaped(kind: str, shape: Iterable[int | None], element: object) -> str:
     return f"{kind}<{''.join('?x' if size is None else f'{size}x' for size in shape)}{element}>"
 

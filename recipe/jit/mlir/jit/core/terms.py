@@ -215,9 +215,9 @@ def repeat(condition: Callable[..., Term], step: Callable[..., Sequence[Term]], 
 def update_if(condition: Term, update: Callable[[], Sequence[Term]], state: Sequence[Term]) -> list[Term]:
     """An scf.if that gives what `update` does, or else `state`."""
     op = ir.Operation.create("scf.if", [term.type for term in state], [condition.value], regions=2)
-    for region, results in zip(op.regions, (update, lambda: state), strict=True):
+    for region, updates in zip(op.regions, (True, False), strict=True):
         with ir.InsertionPoint(region.blocks.append()):
-            emit("scf.yield", results())
+            emit("scf.yield", update() if updates else state)
     return [Term(result) for result in op.results]
 
 

@@ -11,10 +11,10 @@ from mlir import ir
 
 from .. import targets
 from ..core.editing import body, captures, children, insert, splice, users, walk
-from ..core.structured import RESHAPES, is_pure, reductions, structure
+from ..core.structured import RESHAPES, is_pure, reductions, shape_of, structure
 from ..importers.limits import size_of
 from . import blocks
-from .blocks import ROW, Block, Roles, shape
+from .blocks import ROW, Block, Roles
 
 _MARK = "jit.blocks"
 _CACHES = 4  # how many times the scores must fill the level-2 cache
@@ -76,7 +76,7 @@ def _recognise(op: ir.Operation, positions: dict[ir.Operation, int], cache: int)
     """Either factor may have the queries."""
     if (free := _free_loops(op)) is None or size_of(op.result.type) < _CACHES * cache:
         return None
-    nest, sizes = structure(op), shape(op.result)
+    nest, sizes = structure(op), shape_of(op.result)
     assert nest is not None
     depth = math.prod(nest.size(loop) or 0 for loop in reductions(op))
     for queries, keys in (free, free[::-1]):
@@ -115,7 +115,7 @@ def _loop(chain: _Chain, family: targets.Family, threads: int) -> None:
     even = chain.heads >= 8 * threads
     pieces = 1 if even else min(threads // math.gcd(threads, chain.heads), chain.rows // _FEWEST)
     rows, roles = _block_rows(chain, pieces, family), last_roles[2]
-    whole, sizes = last.result.type, shape(last.result)
+    whole, sizes = last.result.type, shape_of(last.result)
     (row,) = (axis for axis, role in roles.items() if role == ROW)
     element, heads = ir.ShapedType(whole).element_type, [axis for axis in roles if axis != row]
     narrow = [1 if axis in heads else size for axis, size in enumerate(sizes)]
@@ -147,7 +147,9 @@ def _loop(chain: _Chain, family: targets.Family, threads: int) -> None:
     (result,) = splice(last, text, empty=insert(last, "tensor.empty", [], whole).result)
     loop = ir.OpResult(result).owner.operation
     _, start, end, _, _ = children(body(children(body(loop))[-2]))
-    writer = Block(end, children(body(loop))[0].result, start.result, rows, math.prod(shape(chain.steps[0][0].result)))
+    writer = Block(
+        end, children(body(loop))[0].result, start.result, rows, math.prod(shape_of(chain.steps[0][0].result))
+    )
     for op, found in chain.steps:
         parts = [writer.reshape(op, *found)] if op.name in RESHAPES else writer.generic(op, found)
         writer.parts.update(zip(op.results, parts, strict=True))
@@ -190,7 +192,7 @@ def hoist(module: ir.Module) -> None:
                 varying.update(op.results)
             elif all(value in blank for value in used if isinstance(value.type, ir.RankedTensorType)):
                 blank.update(op.results)
-        wanted = {value for op in ops for value in op.results} - varying - blank
+        wanted: set[ir.Value] = {value for op in ops for value in op.results} - varying - blank
         for op in reversed(ops):
             if not wanted.isdisjoint(op.results):
                 wanted.update(captures(op))

@@ -7,15 +7,11 @@ from dataclasses import dataclass, field
 from mlir import ir
 
 from ..core.editing import body, children, clone, insert, producer, splice, users, walk
-from ..core.structured import RESHAPES, filler, is_pure, overwrites, reductions, structure
+from ..core.structured import RESHAPES, filler, is_pure, overwrites, reductions, shape_of, structure
 
 ROW = 0
 Roles = dict[int, int]
 """For some axes or loops: ROW, or the step from one index to the next in the number of the head."""
-
-
-def shape(value: ir.Value) -> list[int]:
-    return list(ir.ShapedType(value.type).shape)
 
 
 def is_static(op: ir.Operation) -> bool:
@@ -28,7 +24,7 @@ def is_static(op: ir.Operation) -> bool:
 def reshaped(op: ir.Operation, roles: Roles, forward: bool) -> Roles | None:
     """The roles of a reshape's result, or those of its operand. None if a block is no box there."""
     expands = op.name == "tensor.expand_shape"
-    fine = shape(op.result if expands else op.operands[0])
+    fine = shape_of(op.result if expands else op.operands[0])
     found: Roles = {}
     for coarse, group in enumerate(ir.ArrayAttr(op.attributes["reassociation"])):
         axes = [axis for each in ir.ArrayAttr(group) if fine[axis := ir.IntegerAttr(each).value] != 1]
@@ -92,7 +88,7 @@ class Block:
     """This block of each result of the ops that have been repeated."""
 
     def _type(self, value: ir.Value, roles: Roles) -> ir.Type:
-        sizes = [size if axis not in roles else self._length(roles[axis]) for axis, size in enumerate(shape(value))]
+        sizes = [size if axis not in roles else self._length(roles[axis]) for axis, size in enumerate(shape_of(value))]
         return ir.RankedTensorType.get(sizes, ir.ShapedType(value.type).element_type)
 
     def _length(self, role: int) -> int:
@@ -109,7 +105,7 @@ class Block:
             return self.parts.get(value, value)
         if (op := producer(value)) is not None and (made := self._make_again(op, roles)) is not None:
             return made
-        sizes = shape(value)
+        sizes = shape_of(value)
         starts = {f"at{axis}": self._start(role, sizes[axis]) for axis, role in roles.items()}
         lists = window(sizes, {n: f"%at{n}" for n in roles}, {n: self._length(role) for n, role in roles.items()})
         text = f"tensor.extract_slice %x {lists} : {value.type} to {self._type(value, roles)}"
@@ -119,7 +115,7 @@ class Block:
         """A fill, or a large tensor such as a broadcast mask, if that adds no work."""
         if op.name == "tensor.empty":
             return self._empty(op.result, roles)
-        large = len(op.results) == 1 and math.prod(shape(op.result)) >= self.large
+        large = len(op.results) == 1 and math.prod(shape_of(op.result)) >= self.large
         if op.name in RESHAPES and large and is_static(op) and (before := reshaped(op, roles, False)) is not None:
             return self.reshape(op, before, roles)
         if op.name != "linalg.generic" or not overwrites(op):
@@ -134,7 +130,7 @@ class Block:
         new = clone(op, self.end, {op.operands[0]: source})
         new.result.set_type(self._type(op.result, after))
         if op.name == "tensor.expand_shape":
-            new.attributes["static_output_shape"] = ir.DenseI64ArrayAttr.get(shape(new.result))
+            new.attributes["static_output_shape"] = ir.DenseI64ArrayAttr.get(shape_of(new.result))
         return new.result
 
     def generic(self, op: ir.Operation, roles: list[Roles]) -> list[ir.Value]:

@@ -97,11 +97,14 @@ class Writer:
     def surround(self, value: ir.Value, lows: Sequence[Size], highs: Sequence[Size], *sizes: Size) -> ir.Value:
         """With zeros. `sizes` are the result's, which are needed if they are dynamic."""
         shape = ir.ShapedType(value.type).shape
+        sizes = sizes or tuple(
+            sum(n for n in each if isinstance(n, int)) for each in zip(shape, lows, highs, strict=True)
+        )
         text = f"""%zero = arith.constant {"0" if self.element[0] == "i" else "0.0"} : {self.element}
           tensor.pad %x low$lows high$highs {{
           ^bb0({", ".join(f"%i{n}: index" for n in range(len(shape)))}):
             tensor.yield %zero : {self.element}
-          }} : {value.type} to {self.type(sizes or [*map(sum, zip(shape, lows, highs, strict=True))])}"""
+          }} : {value.type} to {self.type(sizes)}"""
         return self.write(text, {"lows": lows, "highs": highs}, x=value)
 
     def pad(self, value: ir.Value, axis: int, amount: Size, size: Size) -> ir.Value:

@@ -11,7 +11,7 @@ from mlir import ir
 
 from ..core.editing import producer, replace, walk
 from ..core.indices import numbers
-from ..core.structured import plain
+from ..core.structured import plain, shape_of
 from ..core.terms import element
 from .packing import Part, Writer, is_zero
 from .recognition import Contraction, plain_choices
@@ -51,8 +51,8 @@ def _slice(writer: Writer, value: ir.Value, ranges: list[range]) -> ir.Value:
 def _windows(found: Contraction, stuffed: ir.Operation) -> dict[int, tuple[int, int]] | None:
     """For each axis of the image that has zeros put in, the loops of the results and of the taps."""
     indices, windows = [index or {} for index in found.nest.indices[found.left.position]], {}
-    for axis, (index, size) in enumerate(zip(indices, stuffed.operands[0].type.shape, strict=True)):
-        if size == stuffed.result.type.shape[axis]:
+    for axis, (index, size) in enumerate(zip(indices, shape_of(stuffed.operands[0]), strict=True)):
+        if size == shape_of(stuffed.result)[axis]:
             continue
         loops = [loop for kind in (found.rows, found.reduced) for loop in index if loop in kind]
         alone = all(sum(loop in other for other in indices) == 1 for loop in index)
@@ -64,7 +64,7 @@ def _windows(found: Contraction, stuffed: ir.Operation) -> dict[int, tuple[int, 
 
 def _split(op: ir.Operation, found: Contraction, stuffed: ir.Operation, windows: dict[int, tuple[int, int]]) -> None:
     nest, writer, image = found.nest, Writer(op, str(element(op.result.type))), stuffed.operands[0]
-    sizes, shape = [nest.size(loop) or 0 for loop in range(nest.count)], image.type.shape
+    sizes, shape = [nest.size(loop) or 0 for loop in range(nest.count)], shape_of(image)
     offsets, strides = numbers(stuffed, "static_offsets"), numbers(stuffed, "static_strides")
     phases = {n: _phases(strides[n], offsets[n], sizes[row], sizes[tap]) for n, (row, tap) in windows.items()}
     used = {axis: [phase for phase in each if phase.result and phase.taps] for axis, each in phases.items()}

@@ -6,7 +6,7 @@ from mlir import ir
 
 from ..core.editing import attributes_of, body, children, insert, producer, splice, users
 from ..core.indices import constant as index
-from ..core.structured import RESHAPES, is_read, maps_of, outputs, reductions, traits
+from ..core.structured import RESHAPES, is_read, maps_of, outputs, reductions, shape_of, traits
 from ..core.terms import Term, before, constant, element, integer, known, with_element
 from ..frontend.precision import generics
 
@@ -70,7 +70,7 @@ class Bytes:
                     linalg.yield %a : i8
                   }} -> {type}"""
                 value = splice(op, text, x=value, y=generics.empty(op, outputs(move)[0], "i8"))[0]
-        return _cast(op, value, ir.RankedTensorType.get(value.type.shape, integer(8)))
+        return _cast(op, value, ir.RankedTensorType.get(shape_of(value), integer(8)))
 
 
 def _cast(op: ir.Operation, value: ir.Value, type: ir.Type) -> ir.Value:

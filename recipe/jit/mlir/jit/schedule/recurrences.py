@@ -9,7 +9,7 @@ from mlir import ir
 
 from ..core.editing import body, captures, children, producer, replace, walk
 from ..core.indices import numbers
-from ..core.structured import RESHAPES, maps_of
+from ..core.structured import RESHAPES, maps_of, shape_of
 from ..core.terms import HALVES, element, known
 from . import views
 from .packing import Writer, is_zero
@@ -56,12 +56,12 @@ def _made_before(value: ir.Value, loop: ir.Operation) -> None:
 def _hoist(op: ir.Operation, found: Contraction, loop: ir.Operation, step: ir.Operation) -> None:
     left, right, sequence = op.operands[found.left.position], op.operands[found.right.position], step.operands[0]
     _made_before(right, loop)
-    turns, scalar, shape = sequence.type.shape[0], str(element(op.result.type)), op.result.type.shape
+    turns, scalar, shape = shape_of(sequence)[0], str(element(op.result.type)), shape_of(op.result)
     early, writer, turn = Writer(loop, scalar), Writer(op, scalar), found.nest.count
     read = [str(result) for result in maps_of(op)[found.left.position].results]
     products = early.contract(
         found.reduced,
-        (early.reshape(sequence, [turns, *left.type.shape]), [turn, *read]),
+        (early.reshape(sequence, [turns, *shape_of(left)]), [turn, *read]),
         (right, found.loops(found.right.position)),
         (early.zeros([turns, *shape]), [turn, *found.loops(-1)]),
     )

@@ -45,7 +45,7 @@ def place(module: ir.Module) -> None:
 def _split_concatenations(block: ir.Block) -> None:
     """Inserts each part that nothing else uses as soon as it is computed, and the other parts last."""
     ops = children(block)
-    positions = {value: position for position, op in enumerate(ops) for value in op.results}
+    positions: dict[ir.Value, int] = {value: position for position, op in enumerate(ops) for value in op.results}
     for op in [op for op in ops if op.name == "tensor.concat" and len(op.operands) <= _MOST_PARTS]:
         types = [ir.RankedTensorType(value.type) for value in (*op.operands, op.result)]
         if not all(type.has_static_shape and type.encoding is None and all(type.shape) for type in types):

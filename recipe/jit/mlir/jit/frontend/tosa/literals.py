@@ -7,6 +7,7 @@ from mlir import ir
 
 from ...core import resources
 from ...core.editing import producer
+from ...core.terms import width
 from .scalars import signless
 
 RETYPE = "builtin.unrealized_conversion_cast"
@@ -38,7 +39,7 @@ def uniform(value: ir.Value) -> float | None:
 def elements(value: ir.Value) -> "np.typing.NDArray[np.int64] | None":
     """Those of a constant of integers, as signed numbers, unless it is large enough to have been taken out."""
     source, type = producer(value), ir.ShapedType(value.type)
-    if source is None or source.name != "arith.constant" or (bits := type.element_type.width) not in (8, 16, 32):
+    if source is None or source.name != "arith.constant" or (bits := width(type.element_type)) not in (8, 16, 32):
         return None
     found = source.attributes["value"]
     if isinstance(found, ir.DenseElementsAttr):

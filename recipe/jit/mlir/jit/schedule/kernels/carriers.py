@@ -48,7 +48,10 @@ def _can_carry(op: ir.Operation, value: ir.Value, source: ir.Operation) -> bool:
 
 def _moved(reshape: ir.Operation, cut: int) -> int | None:
     """Where the columns start after a reshape, unless it joins them to rows."""
-    groups = [[ir.IntegerAttr(n).value for n in ir.ArrayAttr(each)] for each in reshape.attributes["reassociation"]]
+    groups = [
+        [ir.IntegerAttr(n).value for n in ir.ArrayAttr(each)]
+        for each in ir.ArrayAttr(reshape.attributes["reassociation"])
+    ]
     if reshape.name == "tensor.expand_shape":
         return int(groups[cut][0]) if cut < len(groups) else None
     shape = ir.ShapedType(reshape.operands[0].type).shape

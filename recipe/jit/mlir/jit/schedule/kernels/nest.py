@@ -8,7 +8,7 @@ from mlir import ir
 from ...core.editing import insert, splice
 from ...core.indices import constant
 from ...core.signature import extents, is_row_major
-from ...core.structured import Index, plain
+from ...core.structured import Index, plain, shape_of
 from ...core.terms import element, integer
 from .code import POINTER
 from .description import Kernel
@@ -45,12 +45,12 @@ class Parameters:
         type = ir.MemRefType(buffer.type)
         base = ir.MemRefType.get([], type.element_type, memory_space=type.memory_space)
         indices = [ir.IndexType.get()] * (1 + 2 * type.rank)
-        return list(insert(self._op, "memref.extract_strided_metadata", [buffer], base, *indices).results)[1:]
+        return list[ir.Value](insert(self._op, "memref.extract_strided_metadata", [buffer], base, *indices).results)[1:]
 
     def pointer(self, buffer: ir.Value) -> str:
         type, op, pointer = ir.MemRefType(buffer.type), self._op, ir.Type.parse(POINTER)
         address = insert(op, "memref.extract_aligned_pointer_as_index", [buffer], ir.IndexType.get()).result
-        base = insert(op, "llvm.inttoptr", [self._word(address)], pointer).result
+        base: ir.Value = insert(op, "llvm.inttoptr", [self._word(address)], pointer).result
         if type.get_strides_and_offset()[1]:
             text = f"llvm.getelementptr %base[%offset] : ({POINTER}, i64) -> {POINTER}, {type.element_type}"
             (base,) = splice(op, text, base=base, offset=self._word(self._layout(buffer)[0]))
@@ -103,7 +103,7 @@ class Nest:
             turns[-1] = given.size(right, kernel.batches + len(turns))
         loops = given.along(left, [dict(index) for index in kernel.indices], [*sizes[:-1], turns[-1] * kernel.group])
         self.left = given.operand(left, loops[: column + 1], column)
-        steps = given.strides(right, [*sizes[: kernel.batches], None, *turns, None, None][: right.type.rank])
+        steps = given.strides(right, [*sizes[: kernel.batches], None, *turns, None, None][: len(shape_of(right))])
         batches, (panel, *inner) = steps[: kernel.batches], steps[kernel.batches :]
         rows = zip(sizes[:column], [*batches, *[Number.of(0)] * kernel.rows], strict=True)
         panels = given.size(right, kernel.batches), panel

@@ -192,7 +192,7 @@ def hoist(module: ir.Module) -> None:
                 varying.update(op.results)
             elif all(value in blank for value in used if isinstance(value.type, ir.RankedTensorType)):
                 blank.update(op.results)
-        wanted: set[ir.Value] = {value for op in ops for value in op.results} - varying - blank
+        wanted = set[ir.Value](value for op in ops for value in op.results) - varying - blank
         for op in reversed(ops):
             if not wanted.isdisjoint(op.results):
                 wanted.update(captures(op))

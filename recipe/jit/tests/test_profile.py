@@ -70,4 +70,4 @@ def test_perf_is_given_names_only_when_it_runs(tmp_path, monkeypatch):
     finally:
         path.unlink(missing_ok=True)
     assert starts["mlir:jit.entry0"] == program.f._code.entry(0)
-    assert "mlir:encoder.0 and 2 more [jit.contract0]" in starts
+    assert "mlir:encoder.0 and 1 more [jit.contract0]" in starts

@@ -15,6 +15,7 @@ SUITES = {
     "21": {"python": 85, "mlir-runner": 18, "Integration": 149, "CAPI": 13, "others": 1479},
     "22": {"python": 97, "mlir-runner": 19, "Integration": 152, "CAPI": 14, "others": 1777},
 }[MAJOR]
+LONG = ("Integration", "others")
 # Unit and the other examples test programs that only upstream's build tree has.
 PARTS = {"Unit": [], "Examples": ["Examples/mlir-opt", "Examples/transform/Ch1", "Examples/transform/ChH"]}
 # Where a FileCheck directive or an expected diagnostic was not met.
@@ -43,7 +44,7 @@ def results(lit, upstream):
     return functools.cache(lambda suite: lit(folders(suite, upstream)))
 
 
-@pytest.mark.parametrize("suite", SUITES)
+@pytest.mark.parametrize("suite", [pytest.param(name, marks=[pytest.mark.slow] * (name in LONG)) for name in SUITES])
 def test_suite(results, upstream, capsys, suite):
     excuses, lines, failures = Excuses(upstream), collections.Counter(), []
     files = results(suite)
@@ -65,6 +66,7 @@ def test_suite(results, upstream, capsys, suite):
     assert codes["PASS"] >= SUITES[suite]
 
 
+@pytest.mark.slow
 def test_the_files_that_require_assertions_run_on_that_build_alone(results, upstream):
     files = (file for suite in SUITES for file in results(suite))
     needy = [file for file in files if b"REQUIRES: asserts\n" in (upstream / "mlir/test" / file.name).read_bytes()]

@@ -132,3 +132,17 @@ def test_convolutions_around_a_concatenation(axis):
       %start = arith.constant dense<0.0> : !r
       %r = linalg.conv_2d_nchw_fchw ins(%joined, %c : {type_of(joined)}, !c) outs(%start : !r) -> !r"""
     check(body, [x, w, v], convolve(joined, v))
+
+
+@pytest.mark.parametrize("threads", [pytest.param(1, marks=pytest.mark.slow), 2])
+def test_subnormal_bf16_are_kept(threads):
+    x, tiny = sample("bf16", 15, 3, 300, 2), np.uint16([0x40]).view(sample("bf16").dtype)
+    body = """%amounts = tosa.const_shape {values = dense<[2, 1, 0, 0, 1, 0, 1, 0]> : tensor<8xindex>}
+        : () -> !tosa.shape<8>
+      %r = tosa.pad %a, %amounts, %b : (!a, !tosa.shape<8>, !b) -> !r
+      %s = arith.maximumf %b, %c : !b"""
+    expected = np.pad(x.view(np.uint16), ((2, 1), (0, 0), (1, 0), (1, 0)), constant_values=0x40)
+    types = [*map(type_of, (x, tiny, tiny))]
+    padded, larger = function(body, types, [type_of(expected.view(x.dtype)), "!b"], threads=threads)(x, tiny, -tiny)
+    np.testing.assert_array_equal(padded.view(np.uint16), expected)
+    assert larger.view(np.uint16).tolist() == [0x40]

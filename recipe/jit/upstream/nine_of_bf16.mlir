@@ -2,7 +2,7 @@
 // Where: LLVM's LegalizeFloatTypes.cpp, SoftPromoteHalfOperand
 // Versions: 21, 22
 // Shown by: --convert-vector-to-llvm --convert-to-llvm --reconcile-unrealized-casts, piped into mlir-translate --mlir-to-llvmir and llc -mcpu=znver5
-// Avoided by: mlir.jit.upstream.odd_vectors.split_loads
+// Avoided by: mlir.jit.upstream.flushing.forbid
 // Arguments: [[1, 2, 3, 4, 5, 6, 7, 8, 9], [0, 0, 0, 0, 0, 0, 0, 0, 0]]
 // Right: 9
 func.func @f(%a: memref<9xbf16>, %b: memref<9xbf16>) -> f32 {

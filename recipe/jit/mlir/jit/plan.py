@@ -19,7 +19,7 @@ from .errors import CompileError, explain
 from .importers import limits
 from .importers.source import new_context
 from .targets import Family
-from .upstream import declarations
+from .upstream import declarations, flushing
 
 Target = Literal["cpu", "cuda", "vulkan"]
 
@@ -61,7 +61,10 @@ class Plan:
             state = Lowering(module, self.origin, hoists=self.hoists, layers=[] if timed else None)
             state.steps.with_ir, state.family = with_ir, family or state.family
             with refusing(state), module.context, ir.Location.unknown():
-                yield self._lower(state, prepared)
+                lowered = self._lower(state, prepared)
+                if family is None:
+                    flushing.forbid(state.module)
+                yield lowered
 
     def _lower(self, state: Lowering, prepared: bool) -> Lowered:
         signatures = [signature.read(function) for function in signature.public_functions(state.module)]

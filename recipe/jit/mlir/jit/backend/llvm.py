@@ -3,7 +3,7 @@
 from mlir.distribution import runtime_libs
 
 from ..core.steps import Lowering
-from ..upstream import choices, negative_zeros, odd_vectors, transfers
+from ..upstream import choices, negative_zeros, transfers
 from . import atomics, layers, literals, tasks
 
 # No pass applies these patterns.
@@ -60,5 +60,4 @@ def finish(lowering: Lowering) -> None:
     lowering.refuse([op for op in lowering.find() if not op.name.startswith(known)])
     literals.flatten(lowering.module)
     negative_zeros.keep(lowering.module)
-    odd_vectors.split_loads(lowering.module)
     lowering.libraries += runtime_libs()

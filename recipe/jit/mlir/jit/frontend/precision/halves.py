@@ -20,7 +20,7 @@ def _promote(op: ir.Operation, *operands: Term) -> Term | None:
         return None
     wide = "f64" if op.name == "math.fma" else "f32"
     terms = [term.to(wide) if term.element == narrow else term for term in operands]
-    if op.name.endswith("numf"):
+    if op.name.startswith(("arith.max", "arith.min")):
         # LLVM would narrow the op again, and round its result by an instruction that flushes subnormal numbers.
         terms = [(term.bits.cast("extui", "i32") << 16).cast("bitcast", wide) for term in operands]
     return emit(op.name, terms, terms[0].type, **attributes_of(op))[0].to(narrow)

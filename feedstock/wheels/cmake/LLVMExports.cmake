@@ -6,6 +6,8 @@ set_target_properties(LLVM PROPERTIES
   IMPORTED_LOCATION "${LLVM_LIBRARY_DIR}/${_llvm_library}"
   IMPORTED_SONAME "${_llvm_library}"
   INTERFACE_INCLUDE_DIRECTORIES "${LLVM_INCLUDE_DIR}")
+# It needs the system's zlib, which a compiler with a sysroot of its own, such as conda's, does not find.
+set_property(TARGET LLVM PROPERTY INTERFACE_LINK_OPTIONS "LINKER:--allow-shlib-undefined")
 
 add_library(LLVMTableGen STATIC IMPORTED)
 set_target_properties(LLVMTableGen PROPERTIES

@@ -57,7 +57,7 @@ def test_they_pin_each_other_with_versions_that_pypi_cannot_have():
     listed = (need for fields in everything for need in fields.get_all("Requires-Dist", []))
     needs = {re.sub(r"\[\w+]|;.*", "", need) for need in listed}
     assert all("+" in each for each in pins)
-    assert {need for need in needs if "mlir" in need} == pins - {pin(), DEVELOPMENT}
+    assert {need for need in needs if need.startswith("mlir")} == pins - {pin(), DEVELOPMENT}
 
 
 def test_each_has_the_licences_of_what_it_holds():
@@ -99,9 +99,7 @@ def test_the_same_name_has_the_same_bytes_from_an_empty_cache(tmp_path):
     program = """
 import os, sys
 from pathlib import Path
-import licences
 from feedstock import cache, progress, recipe
-import licences
 from feedstock.wheels.make import Maker
 
 class Empty(cache.Cache):

@@ -26,6 +26,7 @@ def test_a_dumped_object_links_into_a_library(user, developer, tmp_path):
     assert user.python("-c", call, cwd=tmp_path).stdout == "2\n"
 
 
+@pytest.mark.slow
 def test_a_prefix_that_was_copied_with_its_links_followed(environment, tmp_path):
     original = environment("original", "mlir-python")
     unneeded = shutil.ignore_patterns("python3.1", "terminfo", "include", "share")

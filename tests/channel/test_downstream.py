@@ -44,6 +44,7 @@ def test_identities_agree(developer, tmp_path, compiler, visibility):
     developer.shell(f"{build} && ./a.out", cwd=tmp_path)
 
 
+@pytest.mark.slow
 def test_our_shortcuts_do_not_reach_other_programs(developer, tmp_path):
     developer.shell(
         f"""{CLANG} -std=c++17 -w -DNDEBUG -fPIC -c '{PROGRAMS}/host.cpp' -I"$CONDA_PREFIX/include"

@@ -4,10 +4,10 @@ from collections.abc import Mapping
 
 from mlir import ir
 
-from ...core.editing import call, callee, children, link, outlined, symbol, walk
+from ...core.editing import call, callee, link, outlined, walk
 from ...targets import Family
 from . import tiling, units
-from .carriers import absorb, marker
+from .carriers import absorb, marker, undeclare
 from .code import Code
 from .description import GROUP, PREFIX, Kernel, panel_width
 from .epilogues import Epilogue
@@ -49,9 +49,7 @@ def _functions(nest: Nest, epilogue: Epilogue, given: Parameters, family: Family
 
 def write(module: ir.Module, kernels: Mapping[str, Kernel], family: Family, threads: int) -> None:
     """Replaces each carrier by a call. Equal layers share a function."""
-    for op in children(module.body):
-        if op.name == "func.func" and symbol(op).startswith(PREFIX):
-            op.erase()
+    undeclare(module)
     names, epilogues, seen = dict[str, str](), dict[str, str](), dict[str, str]()
     for op, mark in [(op, mark) for op in walk(module.operation, "linalg.generic") if (mark := marker(op)) is not None]:
         layer = str(outlined(op, "layer")[0].operation.get_asm(assume_verified=True))

@@ -136,11 +136,16 @@ def _join(op: ir.Operation, consumer: ir.Operation, value: ir.Value, cut: int, n
     consumer.erase()
 
 
-def absorb(module: ir.Module, kernels: Mapping[str, Kernel]) -> None:
-    """Until now a kernel was a call on tensors, which no pass could see into."""
+def undeclare(module: ir.Module) -> None:
+    """Erases the kernels' declarations, whose types change at each step."""
     for op in children(module.body):
         if op.name == "func.func" and symbol(op).startswith(PREFIX):
             op.erase()
+
+
+def absorb(module: ir.Module, kernels: Mapping[str, Kernel]) -> None:
+    """Until now a kernel was a call on tensors, which no pass could see into."""
+    undeclare(module)
     for op in reversed([op for op in walk(module.operation, "func.call") if callee(op) in kernels]):
         name, sizes = callee(op), list(op.operands)[2:]
         _answer_sizes(op, sizes)

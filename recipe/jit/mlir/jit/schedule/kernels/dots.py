@@ -16,12 +16,6 @@ OFFSET = ("sdot",)
 """These take 128 from each left byte, so the sums of a row of zeros must be taken from those of every row."""
 
 
-def flipped(code: Code, value: str, count: int) -> str:
-    """Adds 128 to signed bytes, which makes them unsigned, or the reverse."""
-    type = vector(count, "i8")
-    return code.binary("xor", value, code.filled(-128, type), type)
-
-
 def _intrinsic(code: Code, name: str, result: str, *operands: tuple[str, str]) -> str:
     values, types = (", ".join(each) for each in zip(*operands, strict=True))
     return code.op(f'llvm.call_intrinsic "llvm.{name}"({values}) : ({types}) -> {result}')
@@ -36,8 +30,8 @@ def _vpdpbusd(code: Code, lanes: int, sums: str, left: str, right: str) -> str:
 
 def _sdot(code: Code, lanes: int, sums: str, left: str, right: str) -> str:
     words, narrow = vector(lanes, "i32"), vector(4 * lanes, "i8")
-    factors = (flipped(code, left, 4 * lanes), narrow), (right, narrow)
-    return _intrinsic(code, "aarch64.neon.sdot", words, (sums, words), *factors)
+    signed = code.binary("xor", left, code.filled(-128, narrow), narrow)
+    return _intrinsic(code, "aarch64.neon.sdot", words, (sums, words), (signed, narrow), (right, narrow))
 
 
 def _pairs(code: Code, lanes: int, left: str, right: str) -> list[tuple[str, str]]:

@@ -14,6 +14,7 @@ from .operands import Operand, Run
 from .tiling import Tiling
 
 _LINE = 64  # bytes
+_SIGN_BITS = "0x80808080"  # of the bytes in a word
 
 
 @dataclass
@@ -110,8 +111,10 @@ class Sums:
         if kernel.group > 1:
             terms = left.load(code, Run(at, self.nest.in_group[0], kernel.group))
             word = code.cast("bitcast", terms, vector(kernel.group, left.element), "i32")
-            value = code.cast("bitcast", code.gathered([word] * lanes, "i32"), self.type, narrow)
-            return dots.flipped(code, value, kernel.group * lanes) if kernel.signed else value
+            if kernel.signed:
+                # Before the broadcast: LLVM 22 would make an xor after it a shuffle of 64 bytes, and never finish it.
+                word = code.binary("xor", word, code.op(f"arith.constant {_SIGN_BITS} : i32"), "i32")
+            return code.cast("bitcast", code.gathered([word] * lanes, "i32"), self.type, narrow)
         if not kernel.lanewise:
             value = code.lanes(left.load(code, Run(at, Number.of(1), 1)), vector(1, left.element), [0] * lanes)
         else:

@@ -13,7 +13,7 @@ Dot = Callable[[Code, int, str, str, str], str]
 
 X86 = ("vpdpbusd", "pmaddwd")
 OFFSET = ("sdot",)
-"""These take 128 from each left byte, so the sums of a row of zeros must be taken from those of every row."""
+"""These want each left byte less 128, so the sums of a row of zeros must be taken from those of every row."""
 
 
 def _intrinsic(code: Code, name: str, result: str, *operands: tuple[str, str]) -> str:
@@ -30,8 +30,7 @@ def _vpdpbusd(code: Code, lanes: int, sums: str, left: str, right: str) -> str:
 
 def _sdot(code: Code, lanes: int, sums: str, left: str, right: str) -> str:
     words, narrow = vector(lanes, "i32"), vector(4 * lanes, "i8")
-    signed = code.binary("xor", left, code.filled(-128, narrow), narrow)
-    return _intrinsic(code, "aarch64.neon.sdot", words, (sums, words), (signed, narrow), (right, narrow))
+    return _intrinsic(code, "aarch64.neon.sdot", words, (sums, words), (left, narrow), (right, narrow))
 
 
 def _pairs(code: Code, lanes: int, left: str, right: str) -> list[tuple[str, str]]:

@@ -107,11 +107,11 @@ class Sums:
         code, kernel, left, lanes = self.code, self.nest.kernel, self.nest.left, self.tiling.lanes
         narrow = vector(kernel.group * lanes, left.element)
         if at is None:
-            return code.filled(0, narrow)
+            return code.filled(-128, narrow)
         if kernel.group > 1:
             terms = left.load(code, Run(at, self.nest.in_group[0], kernel.group))
             word = code.cast("bitcast", terms, vector(kernel.group, left.element), "i32")
-            if kernel.signed:
+            if kernel.signed != (self.dot in dots.OFFSET):
                 # Before the broadcast: LLVM 22 would make an xor after it a shuffle of 64 bytes, and never finish it.
                 word = code.binary("xor", word, code.op(f"arith.constant {_SIGN_BITS} : i32"), "i32")
             return code.cast("bitcast", code.gathered([word] * lanes, "i32"), self.type, narrow)

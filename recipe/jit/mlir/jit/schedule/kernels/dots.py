@@ -1,6 +1,7 @@
-"""Add to each i32 lane the products of its four unsigned bytes of `left` and its four signed bytes of `right`.
+"""Add to each i32 lane the products of its four bytes of `left` and its four signed bytes of `right`.
 
-Each way is exact. x86's pmaddubsw would be faster than pmaddwd, but it saturates.
+The left bytes are unsigned, except for the ways in OFFSET. Each way is exact: x86's pmaddubsw would be faster than
+pmaddwd, but it saturates.
 """
 
 from collections.abc import Callable

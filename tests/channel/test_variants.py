@@ -21,7 +21,7 @@ from support import (
 )
 
 PRIORITIES = [[], ["--strict-channel-priority"], ["--no-channel-priority"]]
-LIBRARIES = "libmlir", "libmlir-c", "libmlir-execution-engine", "libmlir-runtime"
+LIBRARIES = "libmlir", "libmlir-c", "libmlir-execution-engine", "libmlir-llvm", "libmlir-llvm-link", "libmlir-runtime"
 
 
 @pytest.fixture(scope="module")

@@ -9,6 +9,7 @@ from mlir import jit
 
 SHUFFLE = "%y, %valid = gpu.shuffle xor %x, %x, %x : i32"
 REDUX = "%y = nvvm.redux.sync add %x, %x : i32 -> i32"  # from sm_80
+CLUSTER = "%i = gpu.cluster_id x  %y = arith.index_cast %i : index to i32"  # from sm_90
 
 
 def ptx(op, target=""):
@@ -61,6 +62,8 @@ def test_a_version_that_serves_is_chosen(op, chip, features, version):
     ("op", "target", "message"),
     [
         (REDUX, "", "sm_60.*redux.*Give its gpu.module an #nvvm.target"),
+        (REDUX, 'chip = "sm_70"', "redux.*not supported on sm_70"),
+        slow(CLUSTER, 'chip = "sm_70"', "sm_70.*cluster"),
         slow(SHUFFLE, 'chip = "sm_20"', "shfl"),
         slow(SHUFFLE, 'chip = "sm_999"', "'sm_999' is not a recognized processor"),
         slow(SHUFFLE, 'triple = "nvptx-nvidia-cuda", chip = "sm_80"', "must be nvptx64"),

@@ -63,10 +63,11 @@ def build(device: Lowering, kernels: list[Kernel], library: str) -> list[Ptx]:
     device.rewrite("Check the kernels' vectors and views", guards.add_to_views, device.origin)
     binaries.to_loops(device)
     failures = [_report_failures(entry(module)) for module in children(device.module.body)]
+    given = [_take_target(module) for module in children(device.module.body)]
     device.passes("Kernels to NVVM", _NVVM)
     device.refuse([op for op in device.find() if not op.name.startswith(("llvm.", "nvvm.", "gpu.module", "builtin.m"))])
     modules = children(device.module.body)
-    choices = [_targets(module, library, device.origin) for module in modules]
+    choices = [_targets(*each, library, device.origin) for each in zip(modules, given, strict=True)]
     try:
         codes = nvptx.translate([(module, targets[0]) for module, targets in zip(modules, choices, strict=True)])
     except nvptx.Unsuited:
@@ -97,13 +98,17 @@ def _report_failures(kernel: ir.Operation) -> list[str]:
     return status.exit_on_failure(kernel, word)
 
 
-def _targets(module: ir.Operation, library: str, origin: str) -> list[str]:
-    """The module's #nvvm.target with each PTX version, in the order to try them. The bindings have no class for it."""
+def _take_target(module: ir.Operation) -> str:
+    """Only the child process then checks the lowered ops against the chip. The bindings have no class for a target."""
     given = []
     if "targets" in module.attributes:
         given = [str(target) for target in ir.ArrayAttr(module.attributes["targets"])]
         del module.attributes["targets"]
-    target = next((text for text in given if text.startswith("#nvvm.target")), _TARGET)
+    return next((text for text in given if text.startswith("#nvvm.target")), _TARGET)
+
+
+def _targets(module: ir.Operation, target: str, library: str, origin: str) -> list[str]:
+    """`target` with each PTX version, in the order to try them."""
     calls = [op for op in walk(module, "llvm.call") if callee(op).startswith("__nv_")]
     if calls and "link = " not in target:
         target = _with(target, f"link = [{ir.StringAttr.get(str(_libdevice(library, calls[0], origin)))}]")

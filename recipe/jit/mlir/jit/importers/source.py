@@ -10,6 +10,7 @@ from mlir import ir
 
 from ..core.editing import attributes_of, children, walk
 from ..errors import CompileError, explain
+from ..upstream import parsing
 from . import foreign
 from .spelling import respell
 
@@ -73,7 +74,7 @@ def parse(data: bytes, origin: str) -> ir.Module:
     context = new_context()
     if data.startswith(_MAGIC):
         _refuse_newer(data, context, origin)
-        return ir.Module.parse(data, context)
+        return parsing.parse(data, context)
     try:
         text = data.decode("utf-8-sig")
     except UnicodeDecodeError as error:

@@ -7,6 +7,7 @@ from mlir import ir
 
 from ..core.editing import walk
 from ..errors import CompileError, explain
+from ..upstream import parsing
 from . import names
 
 STRING = r'"[^"\\\n]*(?:\\.[^"\\\n]*)*"'
@@ -46,7 +47,7 @@ class Edited:
             return f"{found[1]}:{line}:{column - sum(by for start, by in moves.get(line, ()) if column >= start)}"
 
         try:
-            module = ir.Module.parse(text, context)
+            module = parsing.parse(text, context)
         except ir.MLIRError as error:
             raise CompileError(
                 re.sub(rf"(?m)^({re.escape(origin)}):(\d+):(\d+)", restored, explain(error, origin))

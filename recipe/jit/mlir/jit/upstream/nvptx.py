@@ -16,9 +16,15 @@ from mlir import ir
 from mlir._mlir_libs._mlirDialectsGPU import ObjectAttr
 from mlir.passmanager import PassManager
 
-codes = []
-with ir.Context() as context:
+def note(diagnostic):
+    if diagnostic.severity == ir.DiagnosticSeverity.ERROR:
+        errors.append(diagnostic.message)
+    return diagnostic.severity == ir.DiagnosticSeverity.ERROR
+
+codes, errors = [], []
+with ir.Context() as context, context.attach_diagnostic_handler(note):
     context.enable_multithreading(False)
+    context.emit_error_diagnostics = True  # parsing.py says why
     for bytecode, target in modules:
         try:
             module = ir.Module.parse(bytecode)
@@ -26,7 +32,7 @@ with ir.Context() as context:
             module.operation.verify()
             PassManager.parse("builtin.module(gpu-module-to-binary{format=isa})").run(module.operation)
         except ir.MLIRError as error:
-            sys.exit("; ".join(diagnostic.message for diagnostic in error.error_diagnostics))
+            sys.exit("; ".join(errors) or error.message)
         codes.append(ObjectAttr(module.body.operations[0].attributes["objects"][0]).object)
 pickle.dump(codes, sys.stdout.buffer)
 """

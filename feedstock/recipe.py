@@ -15,7 +15,7 @@ from feedstock import versions
 from feedstock.errors import Failure
 from feedstock.versions import Entry
 
-_LITTER = ("__pycache__", "build", ".pytest_cache", ".mypy_cache", ".ruff_cache")
+_NOT_PACKAGED = ("__pycache__", "build", ".gitignore", ".pytest_cache", ".mypy_cache", ".ruff_cache")
 
 
 @dataclass(frozen=True)
@@ -95,6 +95,6 @@ class Recipe:
             name = path.relative_to(self.folder)
             if name.parent.parent.name == "patches" and name.parent.name not in (self.major, self.kind):
                 continue
-            if path.is_file() and not any(part in _LITTER or part.endswith(".egg-info") for part in name.parts):
+            if path.is_file() and not any(part in _NOT_PACKAGED or part.endswith(".egg-info") for part in name.parts):
                 found[name] = hashlib.sha256(path.read_bytes()).digest()
         return found

@@ -71,6 +71,17 @@ def test_the_unpacked_copy_of_a_package_goes_with_it(build, toy, cache):
     assert not unpacked.exists()
 
 
+def test_what_python_leaves_in_the_recipe_stays_out_of_the_package(build, toy):
+    run("git", "init", toy.parent)
+    shutil.copy(ROOT / "recipe/.gitignore", toy)
+    for name in "jit/tests/__pycache__/a.pyc", "jit/a.egg-info/PKG-INFO", "linkcheck/build/a.py", "jit/tests/a.py":
+        (toy / name).parent.mkdir(parents=True, exist_ok=True)
+        (toy / name).write_text(str(toy))
+    (package,) = build().run()
+    names = [member.name for _, member in stream_conda_component(package, component="info")]
+    assert [name for name in names if re.search("/(jit|linkcheck)/", name)] == ["info/recipe/jit/tests/a.py"]
+
+
 def test_a_second_clone_reuses_everything(build, toy, cache, tmp_path):
     (package,) = build().run()
     written = package.stat().st_mtime_ns

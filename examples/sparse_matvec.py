@@ -1,4 +1,4 @@
-"""A SciPy CSR matrix times a vector: the sparsifier writes the loops."""
+"""A SciPy CSR matrix times a vector: the sparsifier writes the loops. It needs `pip install scipy`."""
 
 import numpy as np
 import scipy.sparse

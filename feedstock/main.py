@@ -24,6 +24,7 @@ def _main() -> int:
     progress = Progress(cache.log)
     if chosen.site:
         site.load(chosen.site)
+    testing.require_space(chosen, cache)
     if chosen.lint or chosen.test:
         checks.lint(progress)
     if chosen.lint:

@@ -45,6 +45,12 @@ def _on_wheels(prefix: Path, store: Cache, version: str) -> list[Suite]:
     ]
 
 
+def require_space(chosen: argparse.Namespace, store: Cache) -> None:
+    """The slow tests' environments would otherwise fill the disk an hour into the run."""
+    if chosen.all and not chosen.pytest:
+        store.require_space(30)
+
+
 def without_build(chosen: argparse.Namespace, store: Cache, progress: Progress) -> int:
     variables.isolate()
     if (DEV / "bin/python").exists():

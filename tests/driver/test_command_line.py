@@ -5,7 +5,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from feedstock import configs
+from feedstock import configs, options, testing
 from feedstock.cache import Cache
 from feedstock.errors import Failure
 from feedstock.recipe import Recipe
@@ -86,6 +86,14 @@ def test_too_little_disk(cache, monkeypatch):
     monkeypatch.setattr(shutil, "disk_usage", lambda _: SimpleNamespace(free=2.5e9))
     with pytest.raises(Failure, match=r"needs 10 GB .* 2\.5 GB free"):
         cache.require_space(10)
+
+
+def test_only_the_whole_slow_suite_needs_a_large_disk(cache, monkeypatch):
+    monkeypatch.setattr(shutil, "disk_usage", lambda _: SimpleNamespace(free=15e9))
+    for arguments in "--test", "--test --all tests/models":
+        testing.require_space(options.parse(arguments.split()), cache)
+    with pytest.raises(Failure, match="needs 30 GB"):
+        testing.require_space(options.parse(["--test", "--all"]), cache)
 
 
 @pytest.mark.parametrize(

@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import re
 import subprocess
 import sys
 from dataclasses import dataclass
@@ -15,7 +16,12 @@ from feedstock import versions
 from feedstock.errors import Failure
 from feedstock.versions import Entry
 
-_NOT_PACKAGED = ("__pycache__", "build", ".gitignore", ".pytest_cache", ".mypy_cache", ".ruff_cache")
+_LITTER = re.compile(r"__pycache__|build|\.condapackageignore|\.\w+_cache|.*\.egg-info")
+
+
+def is_litter(name: Path) -> bool:
+    """Whether a path in the checkout is one that no package depends on, such as what Python and its tools leave."""
+    return any(map(_LITTER.fullmatch, name.parts))
 
 
 @dataclass(frozen=True)
@@ -95,6 +101,6 @@ class Recipe:
             name = path.relative_to(self.folder)
             if name.parent.parent.name == "patches" and name.parent.name not in (self.major, self.kind):
                 continue
-            if path.is_file() and not any(part in _NOT_PACKAGED or part.endswith(".egg-info") for part in name.parts):
+            if path.is_file() and not is_litter(name):
                 found[name] = hashlib.sha256(path.read_bytes()).digest()
         return found

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from feedstock import versions
+from feedstock.recipe import is_litter
 from feedstock.wheels.store import checksum, digest
 
 _JIT_OUTPUT = re.compile(r"^ +name: mlir-jit\n(?:.+\n)*", re.MULTILINE)
@@ -14,13 +15,12 @@ _JIT = (
     "recipe/tests/mlir-jit",
 )
 _WHEELS = ("feedstock/wheels", "feedstock/tools.py")
-_LITTER = r".*/(__pycache__|build|\.\w+_cache|[^/]*\.egg-info)/"
 
 
-def _checksums(root: Path, names: Iterable[str], without: str = _LITTER) -> dict[str, str]:
+def _checksums(root: Path, names: Iterable[str], without: str | None = None) -> dict[str, str]:
     paths = sorted(path for name in names for path in (root / name, *(root / name).rglob("*")) if path.is_file())
-    found = {path.relative_to(root).as_posix(): path for path in paths}
-    return {name: checksum(path) for name, path in found.items() if not re.match(without, name)}
+    found = {name.as_posix(): path for path in paths if not is_litter(name := path.relative_to(root))}
+    return {name: checksum(path) for name, path in found.items() if not (without and re.match(without, name))}
 
 
 @dataclass(frozen=True)
@@ -37,7 +37,7 @@ class Inputs:
         recipe = (root / "recipe/recipe.yaml").read_text(encoding="utf-8-sig")
         files = (*root.glob(f"recipe/{versions.FILE}"), *root.glob(".ci_support/*.yaml"))
         variants = sorted(set(map(versions.others, files)))
-        others = rf"recipe/(\w+\.yaml|jit/|tests/mlir-jit/|linkcheck/tests/|patches/(?!{major}/)\d+/)|{_LITTER}"
+        others = rf"recipe/(\w+\.yaml|jit/|tests/mlir-jit/|linkcheck/tests/|patches/(?!{major}/)\d+/)"
         return cls(
             digest(_JIT_OUTPUT.findall(recipe), _checksums(root, _JIT)),
             digest(_JIT_OUTPUT.sub("", recipe), variants, _checksums(root, ["recipe"], others)),

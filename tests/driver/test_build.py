@@ -72,8 +72,7 @@ def test_the_unpacked_copy_of_a_package_goes_with_it(build, toy, cache):
 
 
 def test_what_python_leaves_in_the_recipe_stays_out_of_the_package(build, toy):
-    run("git", "init", toy.parent)
-    shutil.copy(ROOT / "recipe/.gitignore", toy)
+    shutil.copy(ROOT / "recipe/.condapackageignore", toy)
     for name in "jit/tests/__pycache__/a.pyc", "jit/a.egg-info/PKG-INFO", "linkcheck/build/a.py", "jit/tests/a.py":
         (toy / name).parent.mkdir(parents=True, exist_ok=True)
         (toy / name).write_text(str(toy))

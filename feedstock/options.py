@@ -20,7 +20,7 @@ With --test or --lint, further arguments go to pytest, as in
   build-locally.py --test recipe/jit -k matmul -x
 
 Tools, source and compiler caches are kept in $XDG_CACHE_HOME/mlir-feedstock
-(default ~/.cache). The first build takes 40 to 80 minutes on 2 cores.
+(default ~/.cache). docs/performance.md says how long a build takes.
 """
 
 
